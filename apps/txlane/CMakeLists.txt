@@ -1,0 +1,31 @@
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_path(TXLANE_UTF8CPP_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
+
+# Everything but main(), so that tests can reach the readers.
+add_library(txlane_app STATIC
+  bench/bank.cu
+  bench/bank_baselines.cu
+  bench/bank_data.cu
+  bench/command.cpp
+  bench/record.cpp
+  io/amounts.cpp
+  io/csv.cpp
+  io/decimal.cpp
+  io/output_file.cpp
+  io/table.cpp
+  io/text_file.cpp
+  ledger/apply.cu
+  ledger/book.cpp
+  ledger/command.cpp)
+target_include_directories(txlane_app PUBLIC .)
+target_include_directories(txlane_app SYSTEM PRIVATE ${TXLANE_UTF8CPP_DIR})
+target_link_libraries(txlane_app PUBLIC txlane::txlane fmt::fmt-header-only PRIVATE nlohmann_json::nlohmann_json)
+txlane_own_target(txlane_app)
+
+add_executable(txlane_command main.cpp)
+set_target_properties(txlane_command PROPERTIES OUTPUT_NAME txlane)
+target_compile_definitions(txlane_command PRIVATE TXLANE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(txlane_command PRIVATE txlane_app CLI11::CLI11)
+txlane_own_target(txlane_command)

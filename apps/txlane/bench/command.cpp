@@ -1,0 +1,105 @@
+#include "bench/command.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <txlane/runtime/runtime.hpp>
+
+#include "bench/record.hpp"
+#include "io/input_error.hpp"
+#include "io/output_file.hpp"
+
+namespace txlane::app {
+namespace {
+
+std::vector<workload> all_workloads() { return {bank_workload()}; }
+
+bool has_engine(const workload& work, const std::string& engine) {
+  return std::ranges::count(work.engines, engine) + std::ranges::count(work.more_engines, engine) != 0;
+}
+
+std::vector<workload> chosen_workloads(const bench_settings& settings) {
+  const std::vector<workload> all = all_workloads();
+  std::vector<workload> chosen;
+  for (const std::string& name : settings.workloads) {
+    const auto found = std::ranges::find(all, name, &workload::name);
+    if (found == all.end()) throw input_error(fmt::format("there is no workload {}.\n{}", shown(name), describe_workloads()));
+    for (const std::string& engine : settings.engines) {
+      if (!has_engine(*found, engine)) {
+        throw input_error(fmt::format("{} has no engine {}.\n{}", name, shown(engine), describe_workloads()));
+      }
+    }
+    if (!settings.objects.empty() && std::ranges::min(settings.objects) < found->fewest_objects) {
+      throw input_error(fmt::format("{} needs --objects of at least {}", name, found->fewest_objects));
+    }
+    chosen.push_back(*found);
+  }
+  return chosen;
+}
+
+std::vector<bench_point> sweep(const bench_point& base, const bench_settings& settings) {
+  std::vector<bench_point> points{base};
+  const auto vary = [&](const auto& values, auto set) {
+    if (values.empty()) return;
+    std::vector<bench_point> product;
+    for (bench_point point : points) {
+      for (const auto value : values) {
+        set(point, value);
+        product.push_back(point);
+      }
+    }
+    points = product;
+  };
+  vary(settings.objects, [](bench_point& p, std::uint64_t value) { p.objects = value; });
+  vary(settings.ops, [](bench_point& p, std::uint64_t value) { p.ops = value; });
+  vary(settings.read_percents, [](bench_point& p, double value) { p.read_percent = value; });
+  vary(settings.zipfs, [](bench_point& p, double value) { p.zipf = value; });
+  vary(settings.max_versions, [](bench_point& p, int value) { p.runtime.max_versions = value; });
+  return points;
+}
+
+}  // namespace
+
+std::string describe_workloads() {
+  std::string text = "Workloads and their engines (those in brackets run only when named):";
+  for (const workload& work : all_workloads()) {
+    text += fmt::format("\n  {}: {}", work.name, fmt::join(work.engines, ", "));
+    if (!work.more_engines.empty()) text += fmt::format(" [{}]", fmt::join(work.more_engines, ", "));
+  }
+  return text;
+}
+
+void run_bench(const common_settings& common, const bench_settings& settings) {
+  const std::vector<workload> workloads = chosen_workloads(settings);
+  output_file out(common.output);
+  bench_point base{.runtime = common.runtime, .seed = common.seed};
+  {
+    const runtime rt(common.runtime);
+    base.runtime.device = rt.device();
+    fmt::print(stderr, "bench on {}\n", rt.device_name());
+  }
+
+  if (!settings.json) out.write(csv_header());
+  std::size_t faults = 0;
+  for (const workload& work : workloads) {
+    base.objects = work.default_objects;
+    base.ops = base.runtime.device == device::gpu ? work.default_gpu_ops : work.default_cpu_ops;
+    for (const bench_point& point : sweep(base, settings)) {
+      work.run(point, settings.engines.empty() ? work.engines : settings.engines, [&](const measurement& measured) {
+        const bench_record record{.workload = work.name, .point = point, .measured = measured, .command = settings.command};
+        out.write(settings.json ? to_json_line(record) : to_csv_row(record));
+        out.flush();
+        if (!measured.fault.empty()) ++faults;
+        if (!measured.fault.empty() || !common.output.empty()) {
+          fmt::print(stderr, "{} {} with {} objects: {}\n", work.name, measured.engine, point.objects,
+                     measured.fault.empty() ? "done" : measured.fault);
+        }
+      });
+    }
+  }
+  if (faults != 0) throw std::runtime_error(fmt::format("{} run(s) failed their check", faults));
+  out.commit();
+}
+
+}  // namespace txlane::app

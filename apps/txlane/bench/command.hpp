@@ -1,0 +1,30 @@
+// `txlane bench`: sweeps workloads over engines and sizes, and checks every run.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "settings.hpp"
+
+namespace txlane::app {
+
+/// An empty list means the workload's own choice.
+struct bench_settings {
+  std::vector<std::string> workloads;
+  std::vector<std::string> engines;
+  std::vector<std::uint64_t> objects;
+  std::vector<std::uint64_t> ops;
+  std::vector<double> read_percents{0};
+  std::vector<double> zipfs{0};
+  std::vector<int> max_versions{1};
+  bool json = false;
+  std::string command;  ///< as typed, for the record
+};
+
+/// The workloads and their engines, for the help.
+std::string describe_workloads();
+
+void run_bench(const common_settings& common, const bench_settings& settings);
+
+}  // namespace txlane::app

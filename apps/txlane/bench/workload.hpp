@@ -1,0 +1,51 @@
+// What `txlane bench` asks of a workload, and what it gets back.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <txlane/runtime/options.hpp>
+
+namespace txlane::app {
+
+/// One point of a sweep.
+struct bench_point {
+  options runtime;  ///< its device is never `automatic`
+  std::uint64_t objects = 0;
+  std::uint64_t ops = 0;
+  double read_percent = 0;
+  double zipf = 0;
+  std::uint64_t seed = 0;
+};
+
+/// One engine's figures at one point, from its run of median time.
+struct measurement {
+  std::string engine;
+  txlane::device device = txlane::device::cpu;
+  std::string hardware;
+  double seconds = 0;
+  std::uint64_t commits = 0;
+  std::uint64_t aborts = 0;
+  std::string fault;  ///< what a check found wrong in any run; empty if all were right
+  std::vector<std::pair<std::string, double>> details;
+};
+
+using report_measurement = std::function<void(const measurement&)>;
+
+struct workload {
+  std::string name;
+  std::vector<std::string> engines;       ///< run unless others are named
+  std::vector<std::string> more_engines;  ///< run only when named
+  std::uint64_t default_objects;
+  std::uint64_t fewest_objects;
+  std::uint64_t default_gpu_ops;
+  std::uint64_t default_cpu_ops;
+  std::function<void(const bench_point&, const std::vector<std::string>& engines, const report_measurement&)> run;
+};
+
+workload bank_workload();
+
+}  // namespace txlane::app

@@ -1,0 +1,55 @@
+// Splits delimited text into rows of cells, and writes cells back.
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/text_file.hpp"
+
+namespace txlane::app {
+
+struct csv_row {
+  std::vector<std::string_view> cells;
+  std::size_t line = 0;  ///< where the row starts, from 1
+
+  /// Empty past the row's end.
+  std::string_view at(std::size_t column) const { return column < cells.size() ? cells[column] : ""; }
+  /// Without the empty cells at the end, which spreadsheets add and drop freely.
+  std::size_t width() const;
+};
+
+/// Follows RFC 4180, with any line ending. Blanks around a cell are dropped; those inside quotes
+/// stay. Cells are valid while the reader and the file live.
+class csv_reader {
+ public:
+  csv_reader(const text_file& file, char delimiter) : file_(&file), delimiter_(delimiter) {}
+
+  /// Skips blank rows, and returns false at the end.
+  bool next(csv_row& row);
+
+ private:
+  std::string_view read_cell();
+  std::string_view read_quoted();
+  void skip_blanks();
+  bool at_cell_end() const;
+
+  const text_file* file_;
+  char delimiter_;
+  std::size_t at_ = 0;
+  std::size_t line_ = 1;
+  std::deque<std::string> unescaped_;
+};
+
+/// `text` without the spaces, tabs and no-break spaces around it.
+std::string_view trimmed(std::string_view text);
+
+/// A user's text as a CSV cell. What a spreadsheet would run as a formula gets an apostrophe first.
+std::string csv_text(std::string_view text);
+
+/// Takes off the apostrophe that csv_text() adds.
+std::string_view without_formula_guard(std::string_view cell);
+
+}  // namespace txlane::app

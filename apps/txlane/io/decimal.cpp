@@ -1,0 +1,139 @@
+#include "io/decimal.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+#include <fmt/format.h>
+
+#include "io/csv.hpp"
+
+namespace txlane::app {
+namespace {
+
+/// 128 bits hold 38 digits.
+constexpr int largest_scale = 38;
+
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+bool all_digits(std::string_view text) { return std::ranges::all_of(text, is_digit); }
+
+/// A sign such as $, or a three-letter code.
+bool is_currency(std::string_view text) {
+  constexpr std::array<std::string_view, 14> signs{"$", "€", "£", "¥", "₹", "₽", "₩", "R$", "Kč", "zł", "kr",
+                                                   "\x80", "\xA3", "\xA5"};  // Windows-1252
+  const bool code = text.size() == 3 && std::ranges::all_of(text, [](char c) { return c >= 'A' && c <= 'Z'; });
+  return code || std::ranges::find(signs, text) != signs.end();
+}
+
+/// Reads what stands on one side of the digits: at most a sign and a currency, in either order.
+bool read_affix(std::string_view affix, numeral& number, int& signs) {
+  affix = trimmed(affix);
+  if (affix.empty()) return true;
+  for (const std::string_view sign : {"-", "−", "+"}) {
+    if (affix.starts_with(sign)) affix.remove_prefix(sign.size());
+    else if (affix.ends_with(sign)) affix.remove_suffix(sign.size());
+    else continue;
+    number.negative = sign != "+";
+    ++signs;
+  }
+  affix = trimmed(affix);
+  if (affix.empty()) return true;
+  if (!number.currency.empty() || !is_currency(affix)) return false;
+  number.currency = affix;
+  return true;
+}
+
+bool read_exponent(numeral& number) {
+  const std::size_t letter = number.digits.find_first_of("eE");
+  if (letter == std::string_view::npos) return true;
+  std::string_view power = number.digits.substr(letter + 1);
+  number.digits = number.digits.substr(0, letter);
+  if (power.starts_with('+')) power.remove_prefix(1);
+  const char* end = power.data() + power.size();
+  return power.size() <= 4 && std::from_chars(power.data(), end, number.exponent).ptr == end && !power.empty();
+}
+
+/// Whole digits, plain or in groups: 1,234,567 or 12,34,567, with one kind of separator.
+bool well_grouped(std::string_view whole, decimal_mark mark) {
+  if (all_digits(whole)) return true;
+  const std::string_view other = mark == decimal_mark::point ? "," : ".";
+  const std::array<std::string_view, 8> separators{other, " ", "'", "’", "\xC2\xA0", "\xE2\x80\xAF", "\xE2\x80\x89", "\xA0"};
+  const auto leading = static_cast<std::size_t>(std::ranges::find_if_not(whole, is_digit) - whole.begin());
+  if (leading == 0 || leading > 3 || whole.front() == '0') return false;
+  whole.remove_prefix(leading);
+  const auto* separator = std::ranges::find_if(separators, [&](std::string_view s) { return whole.starts_with(s); });
+  if (separator == separators.end()) return false;
+  while (whole.starts_with(*separator)) {
+    whole.remove_prefix(separator->size());
+    const std::string_view group = whole.substr(0, whole.find(*separator));
+    whole.remove_prefix(group.size());
+    const bool indian = group.size() == 2 && !whole.empty() && *separator == ",";
+    if (!all_digits(group) || (group.size() != 3 && !indian)) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+std::optional<numeral> to_numeral(std::string_view text) {
+  numeral number;
+  int signs = 0;
+  text = trimmed(text);
+  if (text.starts_with('(') && text.ends_with(')')) {  // an accountant's minus
+    text = text.substr(1, text.size() - 2);
+    number.negative = true;
+    ++signs;
+  }
+  const auto is_part = [](char c) { return is_digit(c) || c == '.' || c == ','; };
+  const auto first = static_cast<std::size_t>(std::ranges::find_if(text, is_part) - text.begin());
+  std::size_t end = text.size();
+  while (end > first && !is_part(text[end - 1])) --end;
+  number.digits = text.substr(first, end - first);
+  const bool readable = read_affix(text.substr(0, first), number, signs) &&
+                        read_affix(text.substr(end), number, signs) && signs <= 1 &&
+                        read_exponent(number) && std::ranges::any_of(number.digits, is_digit) &&
+                        (fits(number, decimal_mark::point) || fits(number, decimal_mark::comma));
+  return readable ? std::optional(number) : std::nullopt;
+}
+
+bool fits(const numeral& number, decimal_mark mark) {
+  const std::size_t at = number.digits.find(static_cast<char>(mark));
+  return well_grouped(number.digits.substr(0, at), mark) &&
+         (at == std::string_view::npos || all_digits(number.digits.substr(at + 1)));
+}
+
+std::optional<decimal> value_of(const numeral& number, decimal_mark mark) {
+  decimal result{.units = 0, .scale = -number.exponent};
+  bool past_mark = false;
+  for (const char c : number.digits) {
+    past_mark = past_mark || c == static_cast<char>(mark);
+    if (!is_digit(c)) continue;
+    if (__builtin_mul_overflow(result.units, 10, &result.units) ||
+        __builtin_add_overflow(result.units, c - '0', &result.units)) {
+      return std::nullopt;
+    }
+    if (past_mark) ++result.scale;
+  }
+  const int scale = std::max(result.scale, 0);
+  const std::optional<int128> units = rescaled(result, scale);
+  if (!units || scale > largest_scale) return std::nullopt;
+  return decimal{.units = number.negative ? -*units : *units, .scale = scale};
+}
+
+std::optional<int128> rescaled(decimal number, int scale) {
+  for (; number.scale < scale; ++number.scale) {
+    if (__builtin_mul_overflow(number.units, 10, &number.units)) return std::nullopt;
+  }
+  return number.units;
+}
+
+std::string to_string(decimal number) {
+  std::string text = fmt::format("{}", number.units);
+  if (number.scale == 0) return text;
+  const std::size_t sign = number.units < 0 ? 1 : 0;
+  const auto scale = static_cast<std::size_t>(number.scale);
+  if (text.size() - sign <= scale) text.insert(sign, scale + 1 - (text.size() - sign), '0');
+  return text.insert(text.size() - scale, 1, '.');
+}
+
+}  // namespace txlane::app

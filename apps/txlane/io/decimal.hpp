@@ -1,0 +1,44 @@
+// Exact decimal numbers, as people and spreadsheets write them.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace txlane::app {
+
+__extension__ using int128 = __int128;
+inline constexpr int128 int128_max = ((int128{1} << 126U) - 1) + (int128{1} << 126U);
+
+enum class decimal_mark : char { point = '.', comma = ',' };
+
+/// The number `units` / 10^`scale`.
+struct decimal {
+  int128 units = 0;
+  int scale = 0;
+};
+
+/// A number taken apart, before it is known which mark is the decimal one.
+struct numeral {
+  bool negative = false;
+  std::string_view digits;  ///< with their marks and group separators
+  int exponent = 0;
+  std::string_view currency;
+};
+
+/// Null unless the text is a number, perhaps with a sign, brackets, a currency or an exponent.
+std::optional<numeral> to_numeral(std::string_view text);
+
+/// Whether the digits can be read with this decimal mark; the other then separates thousands.
+bool fits(const numeral& number, decimal_mark mark);
+
+/// The value of a numeral that fits the mark. Null if 128 bits cannot hold it.
+std::optional<decimal> value_of(const numeral& number, decimal_mark mark);
+
+/// The number in units of 10^-`scale`, which is at least its own. Null if 128 bits cannot hold it.
+std::optional<int128> rescaled(decimal number, int scale);
+
+std::string to_string(decimal number);
+
+}  // namespace txlane::app

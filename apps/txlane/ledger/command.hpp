@@ -1,0 +1,22 @@
+// `txlane ledger`: applies a file of transfers and prints the balances.
+#pragma once
+
+#include <string>
+
+#include "ledger/book.hpp"
+#include "settings.hpp"
+
+namespace txlane::app {
+
+struct ledger_settings {
+  std::string file;
+  std::string accounts;
+  std::string journal;
+  book_format format;
+  bool opening_given = false;
+  bool allow_overdraft = false;
+};
+
+void run_ledger(const common_settings& common, const ledger_settings& settings);
+
+}  // namespace txlane::app

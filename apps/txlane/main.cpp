@@ -1,0 +1,154 @@
+// The txlane command: its options, and its exit statuses.
+#include <charconv>
+#include <csignal>
+#include <cstdio>
+#include <map>
+#include <span>
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+
+#include "bench/command.hpp"
+#include "io/input_error.hpp"
+#include "ledger/command.hpp"
+
+namespace txlane::app {
+namespace {
+
+constexpr int failed_run = 1;
+constexpr int bad_input = 2;
+
+/// Accepts one of some words, and stores the value that it stands for.
+template <class Target, class Value>
+CLI::Option* add_choice(CLI::App& command, const std::string& name, Target& target,
+                        const std::map<std::string, Value>& choices, const std::string& help) {
+  return command
+      .add_option_function<std::string>(name, [&target, choices](const std::string& word) { target = choices.at(word); }, help)
+      ->check(CLI::IsMember(choices));
+}
+
+/// A whole number in decimal, or a power such as 2^20, within bounds.
+CLI::Validator count_between(std::uint64_t lowest, std::uint64_t highest) {
+  const auto convert = [=](std::string& text) {
+    const bool power = text.starts_with("2^");
+    const char* end = text.data() + text.size();
+    std::uint64_t value = 0;
+    const auto [stop, problem] = std::from_chars(text.data() + (power ? 2 : 0), end, value);
+    const bool whole = stop == end && problem == std::errc{} && (!power || value < 64);
+    if (whole && power) value = std::uint64_t{1} << value;
+    if (!whole || value < lowest || value > highest) {
+      return fmt::format("{} is not a whole number from {} to {}", shown(text), lowest, highest);
+    }
+    text = std::to_string(value);
+    return std::string();
+  };
+  return {convert, ""};
+}
+
+/// Unlike CLI::Range, it refuses NaN.
+CLI::Validator number_between(double lowest, double highest) {
+  const auto check = [=](const std::string& text) {
+    double value = 0;
+    const bool valid = CLI::detail::lexical_cast(text, value) && value >= lowest && value <= highest;
+    return valid ? std::string() : fmt::format("{} is not a number from {} to {}", shown(text), lowest, highest);
+  };
+  return {check, ""};
+}
+
+constexpr std::uint64_t most_versions = 1U << 20U;
+
+void add_common(CLI::App& command, common_settings& common) {
+  add_choice(command, "--device", common.runtime.device,
+             std::map<std::string, device>{{"auto", device::automatic}, {"gpu", device::gpu}, {"cpu", device::cpu}},
+             "Where to run; auto takes the GPU if there is one");
+  command.add_option("--ranks", common.runtime.ranks, "Ranks to run on; only 1 is supported")->transform(count_between(1, 1));
+  command.add_option("--max-replicas", common.runtime.max_replicas, "The most other ranks that copy one rank's objects")
+      ->transform(count_between(0, 1U << 20U));
+  command.add_option("--seed", common.seed, "Seeds generated inputs")->transform(count_between(0, ~std::uint64_t{0}));
+  command.add_option("-o,--output", common.output, "Write the result to this file, which is replaced only on success")->type_name("FILE");
+}
+
+void add_ledger(CLI::App& app, common_settings& common, ledger_settings& settings) {
+  CLI::App& command = *app.add_subcommand("ledger", "Apply a CSV file of transfers and print the balances");
+  command.add_option("FILE", settings.file, "The transfers, or - for standard input")->required();
+  command.add_option("--columns", settings.format.columns, "Which columns to use, by name or by number from 1")
+      ->delimiter(',')->allow_extra_args(false)->type_name("FROM,TO,AMOUNT");
+  const CLI::Option* opening = command.add_option("--opening", settings.format.opening, "The opening balance of accounts not in --accounts")->type_name("AMOUNT");
+  command.add_option("--accounts", settings.accounts, "Opening balances, in the form that ledger prints")->type_name("FILE");
+  command.add_flag("--allow-overdraft", settings.allow_overdraft, "Apply transfers that overdraw, instead of declining them");
+  command.add_option("--order", "any: transfers may apply in any order")->check(CLI::IsMember({"any"}));
+  command.add_option("--journal", settings.journal, "Write a serial order that explains the result")->type_name("FILE");
+  add_choice(command, "--delimiter", settings.format.delimiter,
+             std::map<std::string, char>{{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"bar", '|'}},
+             "What separates cells, where the file leaves it in doubt");
+  add_choice(command, "--decimal-mark", settings.format.mark,
+             std::map<std::string, decimal_mark>{{"point", decimal_mark::point}, {"comma", decimal_mark::comma}},
+             "The decimal mark, where the file leaves it in doubt");
+  command.add_option("--max-versions", common.runtime.max_versions, "K, for stale reads")->transform(count_between(0, most_versions));
+  add_common(command, common);
+  command.callback([&common, &settings, opening] {
+    settings.opening_given = opening->count() != 0;
+    run_ledger(common, settings);
+  });
+}
+
+void add_bench(CLI::App& app, common_settings& common, bench_settings& settings) {
+  CLI::App& command = *app.add_subcommand("bench", "Measure workloads; options that take lists sweep them");
+  command.footer(describe_workloads());
+  const auto add_list = [&](const char* name, auto& values, const char* help) {
+    return command.add_option(name, values, help)->delimiter(',')->allow_extra_args(false);
+  };
+  command.add_option("WORKLOAD", settings.workloads, "What to measure")->required();
+  add_list("--engine", settings.engines, "Which engines to run");
+  add_list("--objects", settings.objects, "Shared objects, such as 1000 or 2^20")->transform(count_between(1, 1U << 31U));
+  add_list("--ops", settings.ops, "Operations in a run")->transform(count_between(1, std::uint64_t{1} << 40U));
+  add_list("--read-percent", settings.read_percents, "The share of operations that only read")->check(number_between(0, 100));
+  add_list("--zipf", settings.zipfs, "The skew of the keys; 0 is uniform")->check(number_between(0, 4));
+  add_list("--max-versions", settings.max_versions, "K; above 1, reads are stale")->transform(count_between(0, most_versions));
+  command.add_flag("--json", settings.json, "Print one JSON object a line instead of CSV");
+  add_common(command, common);
+  command.callback([&common, &settings] { run_bench(common, settings); });
+}
+
+int run(std::span<char*> arguments) {
+  CLI::App app("Transactions for GPU programs", "txlane");
+  app.set_version_flag("--version", "txlane " TXLANE_VERSION);
+  app.require_subcommand(0, 1);
+  common_settings common;
+  ledger_settings ledger;
+  bench_settings bench{.command = fmt::format("txlane {}", fmt::join(arguments.subspan(1), " "))};
+  add_ledger(app, common, ledger);
+  add_bench(app, common, bench);
+  try {
+    app.parse(static_cast<int>(arguments.size()), arguments.data());
+  } catch (const CLI::ParseError& problem) {
+    return app.exit(problem) == 0 ? 0 : bad_input;
+  }
+  if (!app.get_subcommands().empty()) return 0;
+  std::fputs(app.help().c_str(), stderr);
+  return bad_input;
+}
+
+int complain(const char* cause, int status) {
+  std::fprintf(stderr, "txlane: %s\n", cause);
+  return status;
+}
+
+}  // namespace
+}  // namespace txlane::app
+
+int main(int argc, char** argv) {
+  using namespace txlane::app;
+  // A closed pipe or a size limit then shows as a failed write, and drafts are removed.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    return run({argv, static_cast<std::size_t>(argc)});
+  } catch (const input_error& problem) {
+    return complain(problem.what(), bad_input);
+  } catch (const std::bad_alloc&) {
+    return complain("out of host memory", failed_run);
+  } catch (const std::exception& problem) {
+    return complain(problem.what(), failed_run);
+  }
+}

@@ -1,0 +1,17 @@
+// The options that every subcommand takes.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include <txlane/runtime/options.hpp>
+
+namespace txlane::app {
+
+struct common_settings {
+  options runtime;
+  std::uint64_t seed = 1;
+  std::string output;  ///< empty: standard output
+};
+
+}  // namespace txlane::app

@@ -1,0 +1,58 @@
+// Turns objects into 64-bit words and back.
+#pragma once
+
+#include <txlane/platform/config.hpp>
+
+namespace txlane::detail {
+
+/// Looser than trivially copyable, so that std::pair and std::tuple qualify.
+template <class T>
+inline constexpr bool is_plain =
+    stdx::is_trivially_copy_constructible_v<T> && stdx::is_trivially_destructible_v<T>;
+
+TXLANE_DETAIL_INLINE constexpr size_t words_in(size_t bytes) {
+  return (bytes + sizeof(word) - 1) / sizeof(word);
+}
+
+template <class T>
+struct bits {
+  static constexpr size_t count = words_in(sizeof(T));
+  word words[count];
+};
+
+/// Copies in pieces as large as T's alignment: nvcc would split a memcpy into single bytes.
+template <class T>
+TXLANE_DETAIL_INLINE void copy_object(void* to, const void* from) {
+  constexpr size_t alignment = smaller(alignof(T), sizeof(word));
+  __builtin_memcpy(__builtin_assume_aligned(to, alignment), __builtin_assume_aligned(from, alignment), sizeof(T));
+}
+
+template <class T>
+TXLANE_DETAIL_INLINE bits<T> to_bits(const T& object) {
+  bits<T> result{};
+  copy_object<T>(&result, &object);
+  return result;
+}
+
+template <class T>
+TXLANE_DETAIL_INLINE T from_bits(const bits<T>& source) {
+  union storage {  // T may have no default constructor
+    char none;
+    T object;
+    TXLANE_FN storage() : none() {}
+  } result;
+  copy_object<T>(&result, &source);
+  return result.object;
+}
+
+/// `T{}`, or all zero bits for a type without a default constructor.
+template <class T>
+TXLANE_DETAIL_INLINE T blank() {
+  if constexpr (stdx::is_default_constructible_v<T>) {
+    return T();
+  } else {
+    return from_bits(bits<T>{});
+  }
+}
+
+}  // namespace txlane::detail

@@ -1,0 +1,78 @@
+// What differs between compilers: function annotations, and where the standard library lives.
+#pragma once
+
+#ifdef __CUDACC_RTC__
+#include <cuda/std/cstddef>
+#include <cuda/std/type_traits>
+#else
+#include <cstddef>
+#include <cstring>
+#include <new>
+#include <type_traits>
+#endif
+
+#ifdef __CUDACC__
+/// Marks a body, or a function that a body calls, as code for both the GPU and the CPU.
+#define TXLANE_FN __host__ __device__
+#define TXLANE_DETAIL_INLINE __host__ __device__ __forceinline__
+#define TXLANE_DETAIL_COLD __host__ __device__ __attribute__((noinline)) inline
+#define TXLANE_DETAIL_COMPILER cuda_compiler
+#else
+#define TXLANE_FN
+#define TXLANE_DETAIL_INLINE __attribute__((always_inline)) inline
+#define TXLANE_DETAIL_COLD __attribute__((cold)) inline
+#define TXLANE_DETAIL_COMPILER host_compiler
+#endif
+
+#ifdef __CUDA_ARCH__
+#define TXLANE_DETAIL_UNROLL _Pragma("unroll")
+#define TXLANE_DETAIL_NO_UNROLL _Pragma("unroll 1")
+#else
+#define TXLANE_DETAIL_UNROLL
+#define TXLANE_DETAIL_NO_UNROLL
+#endif
+
+// Lets the next template call a function that exists on one side only.
+#ifdef __NVCC__
+#define TXLANE_DETAIL_EITHER_SIDE _Pragma("nv_exec_check_disable")
+#else
+#define TXLANE_DETAIL_EITHER_SIDE
+#endif
+
+namespace txlane::detail {
+
+#ifdef __CUDACC_RTC__
+namespace stdx = ::cuda::std;
+#else
+namespace stdx = ::std;
+#endif
+
+using u32 = unsigned int;
+using word = unsigned long long;  // the type that CUDA's 64-bit atomics take
+using stdx::size_t;
+
+#ifdef __CUDA_ARCH__
+#define TXLANE_DETAIL_ON_GPU true
+#else
+#define TXLANE_DETAIL_ON_GPU false
+#endif
+
+// A template that launches code compiles differently with and without CUDA. This namespace gives
+// the two copies different names; otherwise link order would pick one for both.
+inline namespace TXLANE_DETAIL_COMPILER {
+struct compiler_tag {};
+}  // namespace TXLANE_DETAIL_COMPILER
+
+template <class T>
+TXLANE_DETAIL_INLINE constexpr T smaller(T a, T b) {
+  return b < a ? b : a;
+}
+
+/// Spreads the bits of `x`, for pauses and probes that should differ from thread to thread.
+TXLANE_DETAIL_INLINE constexpr u32 scramble(u32 x) {
+  x = (x ^ (x >> 16U)) * 0x9e3779b1U;
+  x = (x ^ (x >> 15U)) * 0x85ebca6bU;
+  return x ^ (x >> 16U);
+}
+
+}  // namespace txlane::detail

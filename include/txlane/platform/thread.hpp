@@ -1,0 +1,46 @@
+// The calling thread, on either side: its identity, its clock, and pausing it.
+#pragma once
+
+#include <txlane/platform/config.hpp>
+
+namespace txlane::detail {
+
+namespace host {
+u32 thread_number();
+word nanoseconds();
+void pause(word duration);
+}  // namespace host
+
+/// A number that seldom repeats among the threads running at one time.
+TXLANE_DETAIL_INLINE u32 thread_number() {
+#ifdef __CUDA_ARCH__
+  const u32 block = blockIdx.x + (gridDim.x * (blockIdx.y + (gridDim.y * blockIdx.z)));
+  const u32 thread = threadIdx.x + (blockDim.x * (threadIdx.y + (blockDim.y * threadIdx.z)));
+  return (block * 1024) + thread;
+#else
+  return host::thread_number();
+#endif
+}
+
+TXLANE_DETAIL_INLINE word nanoseconds() {
+#ifdef __CUDA_ARCH__
+  word now = 0;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+  return now;
+#else
+  return host::nanoseconds();
+#endif
+}
+
+/// Lets other threads run, those of the caller's own warp included, for about this many ns.
+TXLANE_DETAIL_INLINE void pause(word duration) {
+#ifdef __CUDA_ARCH__
+  constexpr word longest_sleep = 1U << 19U;  // nanosleep stops at a millisecond
+  for (; duration > longest_sleep; duration -= longest_sleep) __nanosleep(longest_sleep);
+  __nanosleep(static_cast<u32>(duration));
+#else
+  host::pause(duration);
+#endif
+}
+
+}  // namespace txlane::detail

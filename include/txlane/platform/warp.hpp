@@ -1,0 +1,60 @@
+// Votes and exchanges among the lanes of a warp. A CPU thread is a warp of one lane.
+#pragma once
+
+#include <txlane/platform/atomic.hpp>
+
+namespace txlane::detail::warp {
+
+using mask = u32;
+
+/// The calling thread's place in its warp, in a block of any shape.
+TXLANE_DETAIL_INLINE u32 lane() {
+#ifdef __CUDA_ARCH__
+  u32 id = 0;
+  asm("mov.u32 %0, %%laneid;" : "=r"(id));
+  return id;
+#else
+  return 0;
+#endif
+}
+
+TXLANE_DETAIL_INLINE u32 count(mask lanes) {
+#ifdef __CUDA_ARCH__
+  return static_cast<u32>(__popc(lanes));
+#else
+  return static_cast<u32>(__builtin_popcount(lanes));
+#endif
+}
+
+/// How many of `lanes` come before the caller.
+TXLANE_DETAIL_INLINE u32 rank_in(mask lanes) { return count(lanes & ((1U << lane()) - 1)); }
+
+/// The lanes that vote yes. Every lane of the warp that has not exited must call it.
+TXLANE_DETAIL_INLINE mask vote(bool yes) {
+#ifdef __CUDA_ARCH__
+  return __ballot_sync(~0U, yes ? 1 : 0);
+#else
+  return yes ? 1 : 0;
+#endif
+}
+
+/// The lowest lane's `value`. Every one of `lanes` must call it.
+TXLANE_DETAIL_INLINE word from_first([[maybe_unused]] mask lanes, word value) {
+#ifdef __CUDA_ARCH__
+  return __shfl_sync(lanes, value, __ffs(static_cast<int>(lanes)) - 1);
+#else
+  return value;
+#endif
+}
+
+/// Adds to a counter that many threads share, with one atomic for the lanes that arrive together.
+TXLANE_DETAIL_INLINE void add_together(word* counter, u32 amount) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  const mask here = __activemask();
+  amount = __reduce_add_sync(here, amount);
+  if (rank_in(here) != 0) return;
+#endif
+  if (amount != 0) fetch_add(counter, amount);
+}
+
+}  // namespace txlane::detail::warp

@@ -1,0 +1,63 @@
+// An array of shared objects, as the host owns it.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <txlane/runtime/runtime.hpp>
+#include <txlane/runtime/storage.hpp>
+#include <vector>
+
+namespace txlane {
+
+/// Move-only. Ranges may be on the host or the device. Each call takes a `cudaStream_t` last, runs
+/// after that stream's earlier work, and returns when it is done.
+template <class T>
+class array {
+  static_assert(detail::is_plain<T>, "txlane: an array's objects must be trivially copyable");
+  using on_stream = std::optional<detail::stream>;
+
+ public:
+  array(const runtime& rt, std::size_t size, const T& fill = detail::blank<T>(), on_stream on = {})
+      : storage_(rt.state(), size, sizeof(T), std::addressof(fill), true, on) {}
+
+  template <detail::range_of<T> Range>
+  array(const runtime& rt, const Range& values, on_stream on = {})
+      : storage_(rt.state(), std::size(values), sizeof(T), detail::start_of(values), false, on) {}
+
+  std::size_t size() const { return storage_.size(); }
+  array_ref<T> ref() const { return {storage_.first(), size()}; }
+
+  /// The rank that holds an object.
+  int home(std::size_t index) const { return storage_.home(index); }
+
+  /// Overwrites the objects from `first` on. No transaction may be using them.
+  template <detail::range_of<T> Range>
+  void copy_from(std::size_t first, const Range& values, on_stream on = {}) {
+    storage_.copy_in(first, std::size(values), detail::start_of(values), on);
+  }
+
+  /// Fills `values` with the objects from `first` on. Beside running transactions each is whole and
+  /// committed, but they need not be from one instant.
+  template <detail::range_of<T> Range>
+  void copy_to(std::size_t first, Range&& values, on_stream on = {}) const {
+    auto&& target = std::forward<Range>(values);
+    storage_.copy_out(first, std::size(target), detail::start_of(target), on);
+  }
+
+  std::vector<T> to_vector(on_stream on = {}) const {
+    if constexpr (std::is_same_v<T, bool>) {  // vector<bool> packs its bits
+      std::vector<unsigned char> bytes(size());
+      storage_.copy_out(0, size(), bytes.data(), on);
+      return {bytes.begin(), bytes.end()};
+    } else {
+      std::vector<T> values(size(), detail::blank<T>());
+      copy_to(0, values, on);
+      return values;
+    }
+  }
+
+ private:
+  detail::storage storage_;
+};
+
+}  // namespace txlane

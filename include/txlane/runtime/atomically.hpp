@@ -1,0 +1,111 @@
+// Transactions inside a user's own kernel or CPU thread.
+//
+// Nothing here is a warp collective, so any subset of a warp may call it. A thread waits only for
+// objects, and only a running thread can own one, so the launch may have any shape.
+#pragma once
+
+#include <txlane/runtime/run_attempt.hpp>
+
+namespace txlane {
+
+/// Lets read-only transactions see values up to `max_versions` old.
+inline constexpr struct stale_t {
+} stale;
+
+/// A runtime as a user's own thread sees it. Pass it by value; it is valid while the runtime lives.
+class context {
+ public:
+  context() = default;
+  context(const detail::domain& home, bool on_gpu) : home_(home), on_gpu_(on_gpu) {}
+
+  /// Null where this context cannot be used.
+  friend TXLANE_DETAIL_INLINE const detail::domain* domain_here(const context& ctx) {
+    const bool usable = ctx.home_.shared != nullptr && ctx.on_gpu_ == TXLANE_DETAIL_ON_GPU;
+    return usable ? &ctx.home_ : nullptr;
+  }
+
+ private:
+  detail::domain home_;
+  bool on_gpu_ = false;
+};
+
+/// How one transaction ended, and what its body returned.
+template <class R>
+struct result {
+  txlane::status status;
+  R value;
+};
+
+template <>
+struct result<void> {
+  txlane::status status;
+};
+
+namespace detail {
+
+/// Calls a body that may be written for one side only.
+template <class Body>
+struct one_sided {
+  Body* body;
+
+  TXLANE_DETAIL_EITHER_SIDE
+  template <class Tx>
+  TXLANE_DETAIL_INLINE result_of<Body&, Tx&> operator()(Tx& tx) const {
+    return (*body)(tx);
+  }
+};
+
+template <class R>
+TXLANE_DETAIL_INLINE result<R> make_result(status ending, const bits<storable<R>>& value) {
+  if constexpr (stdx::is_void_v<R>) return {.status = ending};
+  else return {.status = ending, .value = from_bits(value)};
+}
+
+template <class Tx, class Body>
+TXLANE_DETAIL_INLINE result<result_of<Body&, Tx&>> run_to_end(const context& ctx, bool stale_reads,
+                                                              Body& body) {
+  using R = result_of<Body&, Tx&>;
+  const domain* home = domain_here(ctx);
+  if (home == nullptr) return make_result<R>(status::wrong_runtime, to_bits(blank<storable<R>>()));
+
+  const transaction_scope scope;
+  seniority claim;
+  for (u32 losses = 0;; ++losses) {
+    const bool elder = losses >= losses_before_bidding && claim.bid(home->shared);
+    const rules given = stdx::is_same_v<Tx, transaction>
+                            ? rules{.mode = access::update, .elder = elder}
+                            : rules_for_reader(losses, elder, stale_reads ? home->stale_lag : 0);
+    const attempted<R> tried =
+        run_attempt<Tx, R>(*home, given, {.claim = &claim}, nullptr, one_sided<Body>{&body});
+    if (!tried.ended.lost()) {
+      claim.retire(home->shared);
+      // As a lock would, it shows the caller what earlier transactions' threads wrote before them.
+      fence_acquire();
+      if (tried.ended.ending() == status::threw) rethrow_from_body();
+      return make_result<R>(tried.ended.ending(), tried.value);
+    }
+    if (tried.ended.is(abort_reason::escalation)) losses += losses_before_owning;
+    back_off(losses);
+  }
+}
+
+}  // namespace detail
+
+/// Runs `body(transaction&)` as one update, retrying until it commits, cancels or fails.
+template <class Body>
+TXLANE_DETAIL_INLINE auto atomically(const context& ctx, Body body) {
+  return detail::run_to_end<transaction>(ctx, false, body);
+}
+
+/// Runs `body(read_transaction&)` as one read-only transaction.
+template <class Body>
+TXLANE_DETAIL_INLINE auto read_only(const context& ctx, Body body) {
+  return detail::run_to_end<read_transaction>(ctx, false, body);
+}
+
+template <class Body>
+TXLANE_DETAIL_INLINE auto read_only(const context& ctx, Body body, stale_t /*unused*/) {
+  return detail::run_to_end<read_transaction>(ctx, true, body);
+}
+
+}  // namespace txlane

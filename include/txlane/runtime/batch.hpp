@@ -1,0 +1,88 @@
+// Hands a typed batch to the compiled code that runs its rounds.
+#pragma once
+
+#include <memory>
+#include <txlane/platform/launch.hpp>
+#include <txlane/runtime/options.hpp>
+#include <txlane/runtime/outcome.hpp>
+#include <txlane/runtime/programs.hpp>
+#include <txlane/runtime/range.hpp>
+
+namespace txlane::detail {
+
+class core;
+
+/// One compiled form of a program. Its address is its identity.
+struct kernel {
+  u32 (*resident_lanes)(const backend&);
+  void (*launch)(backend&, stream, u32 lanes, const round&, const void* inputs, const void* program);
+};
+
+struct batch {
+  const void* inputs = nullptr;
+  size_t count = 0;
+  size_t input_size = 0;
+  size_t result_size = 0;
+  const void* program = nullptr;
+  const kernel* general = nullptr;
+  const kernel* lean = nullptr;  ///< null if the program has no lean form
+  batch_options options;
+};
+
+/// Runs the batch to its end, fills `done`, and returns the results' memory.
+buffer run_batch(core& owner, const batch& work, outcome<void>& done);
+
+inline namespace TXLANE_DETAIL_COMPILER {
+
+template <class Program, class Input, class R, bool Lean>
+struct compiled {
+  using work = round_of<Program, Input, R, Lean>;
+
+  static void launch_round(backend& on, stream queue, u32 lanes, const round& plan,
+                           const void* inputs, const void* program) {
+    launch(on, queue, lanes,
+           work{plan, static_cast<const Input*>(inputs), *static_cast<const Program*>(program)});
+  }
+
+  static constexpr kernel form{.resident_lanes = &resident_lanes<work>, .launch = &launch_round};
+};
+
+template <class R, class Inputs, class Program>
+outcome<R> submit(compiler_tag /*unused*/, core& owner, const Inputs& inputs, const Program& program,
+                  const batch_options& options) {
+  using Input = element_of<const Inputs>;
+  static_assert(is_plain<Input>, "txlane: a batch's inputs must be trivially copyable");
+  batch work{.inputs = start_of(inputs),
+             .count = std::size(inputs),
+             .input_size = sizeof(Input),
+             .result_size = std::is_void_v<R> ? 0 : sizeof(storable<R>),
+             .program = &program,
+             .general = &compiled<Program, Input, R, false>::form,
+             .options = options};
+  if constexpr (Program::can_be_lean) work.lean = &compiled<Program, Input, R, true>::form;
+
+  outcome<R> done;
+  [[maybe_unused]] buffer results = run_batch(owner, work, done);
+  if constexpr (!std::is_void_v<R>) done.results = column<R>(std::move(results), work.count);
+  return done;
+}
+
+}  // namespace TXLANE_DETAIL_COMPILER
+
+/// What a body returns, with a short message if it cannot be called.
+template <class Body, class Tx, class Inputs>
+struct batch_result {
+  using Input = element_of<const Inputs>;
+  static_assert(std::is_class_v<Body>, "txlane: a body must be a lambda or a functor, not a function");
+  static_assert(std::is_invocable_v<const Body&, Tx&, const Input&>,
+                "txlane: a body must be callable, as const, with (transaction&, input); a read-only "
+                "body with (read_transaction&, input)");
+  using type = result_of<const Body&, Tx&, const Input&>;
+};
+
+/// The result type of a mixed batch. A body that returns nothing leaves its results blank.
+template <class A, class B>
+using either = std::common_type_t<std::conditional_t<std::is_void_v<A>, B, A>,
+                                  std::conditional_t<std::is_void_v<B>, A, B>>;
+
+}  // namespace txlane::detail

@@ -1,0 +1,53 @@
+// The choices that a runtime and a batch take.
+#pragma once
+
+#include <limits>
+#include <new>
+#include <optional>
+#include <txlane/platform/backend.hpp>
+#include <txlane/runtime/atomically.hpp>
+
+namespace txlane {
+
+struct options {
+  txlane::device device = txlane::device::automatic;
+  int ranks = 1;
+  /// The paper's K: a stale read sees one of an object's K newest values. 0 and 1 are strict.
+  int max_versions = 1;
+  /// The most other ranks that hold a copy of one rank's objects.
+  int max_replicas = std::numeric_limits<int>::max();
+};
+
+/// Asks a batch for `outcome::order`.
+inline constexpr struct with_order_t {
+} with_order;
+
+namespace detail {
+
+/// The arguments that may follow a batch's body, in any order.
+struct batch_options {
+  bool stale_reads = false;
+  bool ordered = false;
+  bool throws = true;
+  std::optional<stream> callers_stream;
+
+  void take(stale_t /*unused*/) { stale_reads = true; }
+  void take(with_order_t /*unused*/) { ordered = true; }
+  void take(std::nothrow_t /*unused*/) { throws = false; }
+  void take(stream on) { callers_stream = on; }
+};
+
+template <class Option>
+inline constexpr bool is_batch_option = requires(batch_options all, Option one) { all.take(one); };
+
+template <class... Options>
+batch_options collect(Options... given) {
+  static_assert((is_batch_option<Options> && ...),
+                "txlane: a batch takes txlane::stale, txlane::with_order, std::nothrow or a cudaStream_t");
+  batch_options all;
+  (all.take(given), ...);
+  return all;
+}
+
+}  // namespace detail
+}  // namespace txlane

@@ -1,0 +1,28 @@
+// Finds the memory of a contiguous range, on the host or on a device.
+#pragma once
+
+#include <iterator>
+#include <type_traits>
+
+namespace txlane::detail {
+
+template <class Range>
+concept contiguous = requires(Range& range) {
+  std::data(range);
+  std::size(range);
+};
+
+template <contiguous Range>
+auto* start_of(Range& range) {
+  const auto first = std::data(range);
+  if constexpr (std::is_pointer_v<decltype(first)>) return first;
+  else return first.get();  // Thrust's device pointers
+}
+
+template <class Range>
+using element_of = std::remove_cvref_t<decltype(*start_of(std::declval<Range&>()))>;
+
+template <class Range, class T>
+concept range_of = contiguous<Range> && std::is_same_v<element_of<Range>, T>;
+
+}  // namespace txlane::detail

@@ -1,0 +1,73 @@
+// One round of a batch: what the host tells the lanes, and what they report back.
+#pragma once
+
+#include <txlane/platform/atomic.hpp>
+#include <txlane/platform/unwind.hpp>
+#include <txlane/stm/domain.hpp>
+#include <txlane/stm/status.hpp>
+
+namespace txlane::detail {
+
+/// Counters in device memory. They are never reset: the host takes differences.
+struct tally {
+  alignas(128) word claimed;
+  alignas(128) word deferred;
+  word cancels;
+  word failures;
+  word cut_offs;
+  word aborts[abort_reasons];
+};
+
+/// Where a batch's outcome goes, by input.
+struct outputs {
+  status* statuses = nullptr;
+  void* results = nullptr;
+  size_t result_size = 0;
+  word* places = nullptr;  ///< in the serial order; null unless that was asked for
+  first_exception* thrown = nullptr;
+};
+
+/// A transaction that a lane has yet to finish.
+struct task {
+  static constexpr u32 most_losses = 255;
+
+  word input = 0;
+  u32 losses = 0;
+
+  TXLANE_DETAIL_INLINE word pack() const { return (input << 8U) | losses; }
+  static TXLANE_DETAIL_INLINE task unpack(word packed) {
+    return {.input = packed >> 8U, .losses = static_cast<u32>(packed & most_losses)};
+  }
+};
+
+/// A round's work is numbered by position: first the tasks that earlier rounds deferred, then the
+/// inputs that none has started.
+struct round {
+  domain home;
+  outputs out;
+  tally* counts = nullptr;
+
+  word* retries = nullptr;  ///< a ring of deferred tasks
+  word retry_mask = 0;
+  word first_retry = 0;
+  word retry_count = 0;
+  word first_input = 0;
+  word positions = 0;
+  word claimed_before = 0;
+
+  u32 chunk = 1;          ///< positions claimed at once, for each lane of a warp
+  word slice = 0;         ///< nanoseconds after which lanes claim no more
+  word lag = 0;           ///< for read-only transactions
+  bool as_elder = false;  ///< each transaction waits to be the elder before it runs
+
+  TXLANE_DETAIL_INLINE task task_at(word position) const {
+    if (position >= retry_count) return {.input = first_input + (position - retry_count)};
+    return task::unpack(retries[(first_retry + position) & retry_mask]);
+  }
+
+  TXLANE_DETAIL_INLINE void defer(task unfinished) const {
+    retries[fetch_add(&counts->deferred, 1) & retry_mask] = unfinished.pack();
+  }
+};
+
+}  // namespace txlane::detail

@@ -1,0 +1,46 @@
+// Runs a body once, from the start of an attempt to its end.
+#pragma once
+
+#include <txlane/runtime/transaction.hpp>
+
+namespace txlane::detail {
+
+/// Stands in for the result of a body that returns void.
+struct nothing {};
+
+template <class R>
+using storable = stdx::conditional_t<stdx::is_void_v<R>, nothing, R>;
+
+template <class Body, class... Arguments>
+using result_of = stdx::remove_cvref_t<stdx::invoke_result_t<Body, Arguments...>>;
+
+template <class R>
+struct attempted {
+  verdict ended;
+  bits<storable<R>> value;  ///< blank if the transaction failed or returned nothing
+};
+
+template <class Tx, class R, class Body>
+TXLANE_DETAIL_INLINE attempted<R> run_attempt(const domain& home, rules given, runner by, word* place,
+                                              Body body) {
+  static_assert(is_plain<storable<R>>, "txlane: a body must return void or a trivially copyable type");
+  attempt current(home, given);
+  Tx tx(current, by);
+  bits<storable<R>> value = to_bits(blank<storable<R>>());
+  const bool returned = call_body([&] {
+    if constexpr (stdx::is_void_v<decltype(body(tx))>) body(tx);
+    else value = to_bits<R>(body(tx));
+  });
+  if (!returned) current.note_exception();
+  const verdict ended = current.end(place);
+  if (ended.failed()) value = to_bits(blank<storable<R>>());
+  return {.ended = ended, .value = value};
+}
+
+/// A reader validates until it has lost too often; the elder may not lose at all.
+TXLANE_DETAIL_INLINE rules rules_for_reader(u32 losses, bool elder, word lag) {
+  const bool owning = elder || losses >= losses_before_owning;
+  return {.mode = owning ? access::owning_read : access::validating, .elder = elder, .lag = lag};
+}
+
+}  // namespace txlane::detail

@@ -1,0 +1,88 @@
+// The runtime: a device, and the batches of transactions that run on it.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <txlane/runtime/batch.hpp>
+
+namespace txlane {
+
+namespace detail {
+
+#ifdef __CUDACC__
+// Runs before ordinary static constructors, which may make a runtime.
+__attribute__((constructor(101))) inline void announce_device_code() { gpu::note_device_code(); }
+#endif
+
+}  // namespace detail
+
+/// Host threads may share a runtime; its batches and copies take turns.
+///
+/// After its body a batch takes any of `txlane::stale` (for reads), `txlane::with_order`,
+/// `std::nothrow` and a `cudaStream_t`. It returns when every transaction has ended. If any failed,
+/// the others still complete, and the call then throws unless it was given `std::nothrow`.
+class runtime {
+ public:
+  runtime() : runtime(options{}) {}
+  explicit runtime(const options& chosen);
+  runtime(const runtime&) = delete;
+  runtime(runtime&&) noexcept = default;
+  runtime& operator=(const runtime&) = delete;
+  runtime& operator=(runtime&&) noexcept = default;
+  ~runtime() = default;
+
+  /// One update for each input: `body(transaction&, input)`.
+  template <detail::contiguous Inputs, class Body, class... Options,
+            class Compiler = detail::compiler_tag>
+  auto update(const Inputs& inputs, Body body, Options... how) {
+    static_assert((!std::is_same_v<Options, stale_t> && ...), "txlane: an update cannot be stale");
+    using R = detail::batch_result<Body, transaction, Inputs>::type;
+    return detail::submit<R>(Compiler{}, *state(), inputs, detail::updates<Body>{body},
+                             detail::collect(how...));
+  }
+
+  /// One read-only transaction for each input: `body(read_transaction&, input)`.
+  template <detail::contiguous Inputs, class Body, class... Options,
+            class Compiler = detail::compiler_tag>
+  auto read_only(const Inputs& inputs, Body body, Options... how) {
+    using R = detail::batch_result<Body, read_transaction, Inputs>::type;
+    return detail::submit<R>(Compiler{}, *state(), inputs, detail::reads<Body>{body},
+                             detail::collect(how...));
+  }
+
+  /// Updates and reads side by side: `is_update(input)` chooses the body. The results have the
+  /// common type of the two.
+  template <detail::contiguous Inputs, class IsUpdate, class UpdateBody, class ReadBody,
+            class... Options, class Compiler = detail::compiler_tag>
+  auto mixed(const Inputs& inputs, IsUpdate is_update, UpdateBody update_body, ReadBody read_body,
+             Options... how) {
+    using R = detail::either<typename detail::batch_result<UpdateBody, transaction, Inputs>::type,
+                             typename detail::batch_result<ReadBody, read_transaction, Inputs>::type>;
+    using program = detail::updates_and_reads<IsUpdate, UpdateBody, ReadBody>;
+    return detail::submit<R>(Compiler{}, *state(), inputs,
+                             program{is_update, {update_body}, {read_body}}, detail::collect(how...));
+  }
+
+  /// For atomically() and read_only() in a user's own threads. From this call on, batches allow
+  /// for such threads beside them, which is slower.
+  txlane::context context();
+
+  /// After this, stale reads see every earlier batch.
+  void refresh();
+
+  /// `device::gpu` or `device::cpu`.
+  txlane::device device() const;
+  std::string device_name() const;
+  int rank() const;
+  int ranks() const;
+
+ private:
+  template <class T>
+  friend class array;
+
+  const std::shared_ptr<detail::core>& state() const;
+
+  std::shared_ptr<detail::core> core_;
+};
+
+}  // namespace txlane

@@ -1,0 +1,35 @@
+// The cells of an array, whatever its type.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <txlane/platform/backend.hpp>
+#include <txlane/runtime/ref.hpp>
+
+namespace txlane::detail {
+
+class core;
+
+class storage {
+ public:
+  /// `values` holds `count` objects, or one for all if `repeat`.
+  storage(std::shared_ptr<core> owner, size_t count, size_t object_size, const void* values, bool repeat,
+          std::optional<stream> on);
+
+  size_t size() const { return core_ ? count_ : 0; }
+  location first() const;
+  int home(size_t index) const;
+  void copy_in(size_t first, size_t count, const void* values, std::optional<stream> on);
+  void copy_out(size_t first, size_t count, void* values, std::optional<stream> on) const;
+
+ private:
+  void check_range(size_t first, size_t count) const;
+  cell* cell_at(size_t index) const;
+
+  std::shared_ptr<core> core_;
+  buffer cells_;
+  size_t count_;
+  size_t object_size_;
+};
+
+}  // namespace txlane::detail

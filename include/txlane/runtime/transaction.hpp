@@ -1,0 +1,111 @@
+// What a body is handed: the verbs of a transaction.
+#pragma once
+
+#include <txlane/platform/unwind.hpp>
+#include <txlane/runtime/ref.hpp>
+#include <txlane/runtime/worker.hpp>
+#include <txlane/stm/attempt.hpp>
+
+namespace txlane {
+
+namespace detail {
+
+/// An attempt that is dead at two checks this many accesses apart is taken to be looping for ever.
+inline constexpr u32 accesses_per_check = 8 * max_objects_per_transaction;
+
+/// Who runs an attempt, and so what must be put in order if its thread has to end.
+struct runner {
+  const seniority* claim = nullptr;
+  const worker* lane = nullptr;  ///< null in a user's own thread
+};
+
+// These two take copies, so that the originals can stay in registers.
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param)
+TXLANE_DETAIL_COLD void settle_for_lane(attempt dead, seniority claim, worker lane) {
+  const verdict ended = dead.end(lane.place());
+  claim.retire(dead.home().shared);
+  lane.leave_cut_off(ended);
+}
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param)
+TXLANE_DETAIL_COLD void settle_for_user(attempt dead, seniority claim) {
+  dead.end(nullptr);
+  claim.retire(dead.home().shared);
+  fetch_add(&dead.home().shared->abandoned, 1);
+}
+
+}  // namespace detail
+
+/// A transaction that can only read. A `transaction` converts to it, so a function that takes one
+/// composes into both kinds.
+class read_transaction {
+ public:
+  TXLANE_DETAIL_INLINE read_transaction(detail::attempt& current, detail::runner by)
+      : attempt_(&current), runner_(by) {}
+  read_transaction(const read_transaction&) = delete;
+  read_transaction(read_transaction&&) = delete;
+  read_transaction& operator=(const read_transaction&) = delete;
+  read_transaction& operator=(read_transaction&&) = delete;
+  ~read_transaction() = default;
+
+  /// The object's value, with this transaction's own writes; `T{}` once the attempt is dead.
+  template <class T>
+  TXLANE_DETAIL_INLINE T read(object_ref<T> object) {
+    return attempt_->read<T>(admit(locate(object)));
+  }
+
+  /// A whole value that was once committed, with no ownership and no other promise.
+  template <class T>
+  TXLANE_DETAIL_INLINE T peek(object_ref<T> object) {
+    return attempt_->peek<T>(admit(locate(object)));
+  }
+
+  /// False once this attempt has lost, failed or been cancelled.
+  TXLANE_DETAIL_INLINE bool alive() const { return attempt_->state().alive(); }
+
+  /// Drops the writes and ends the transaction without a retry. The body still runs to its end.
+  TXLANE_DETAIL_INLINE void cancel() { attempt_->stop(status::cancelled); }
+
+ private:
+  friend class transaction;
+
+  /// Stops the attempt if it may not use this object.
+  TXLANE_DETAIL_INLINE detail::cell* admit(detail::location where) {
+    // Live accesses count too, so that in a body without loops the count is a constant and the
+    // compiler drops all this.
+    if (++accesses_ % detail::accesses_per_check == 0) {
+      if (dead_at_last_check_) cut_off();
+      dead_at_last_check_ = !alive();
+    }
+    if (where.at == nullptr) attempt_->stop(status::out_of_range);
+    else if (where.runtime != attempt_->home().shared) attempt_->stop(status::wrong_runtime);
+    return where.at;
+  }
+
+  [[noreturn]] TXLANE_DETAIL_INLINE void cut_off() const {
+    if (runner_.lane != nullptr) detail::fetch_add(&runner_.lane->plan().counts->cut_offs, 1);
+    detail::abandon_body([this] {
+      if (runner_.lane != nullptr) settle_for_lane(*attempt_, *runner_.claim, *runner_.lane);
+      else settle_for_user(*attempt_, *runner_.claim);
+    });
+  }
+
+  detail::attempt* attempt_;
+  detail::runner runner_;
+  detail::u32 accesses_ = 0;
+  bool dead_at_last_check_ = false;
+};
+
+class transaction : public read_transaction {
+ public:
+  using read_transaction::read_transaction;
+
+  /// Gives the object a new value, which others see when the transaction commits.
+  template <class T>
+  TXLANE_DETAIL_INLINE void write(object_ref<T> object, const detail::stdx::type_identity_t<T>& value) {
+    attempt_->write(admit(locate(object)), value);
+  }
+};
+
+}  // namespace txlane

@@ -1,0 +1,8 @@
+// txlane: transactions for GPU programs. This is the header to include.
+#pragma once
+
+// IWYU pragma: begin_exports
+#include <txlane/runtime/array.hpp>
+#include <txlane/runtime/atomically.hpp>
+#include <txlane/runtime/runtime.hpp>
+// IWYU pragma: end_exports

@@ -1,0 +1,33 @@
+find_package(Threads REQUIRED)
+
+add_library(txlane STATIC
+  platform/backend.cpp
+  platform/cpu_backend.cpp
+  platform/host_thread.cpp
+  platform/thread_pool.cpp
+  runtime/batch.cpp
+  runtime/core.cpp
+  runtime/rounds.cpp
+  runtime/runtime.cpp
+  runtime/storage.cu
+  runtime/throttle.cpp)
+add_library(txlane::txlane ALIAS txlane)
+set_target_properties(txlane PROPERTIES POSITION_INDEPENDENT_CODE ON LINKER_LANGUAGE CXX)
+
+target_include_directories(txlane
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+  PRIVATE .)
+target_link_libraries(txlane PUBLIC Threads::Threads)
+target_compile_features(txlane PUBLIC cxx_std_20)
+# CMake 3.25 does not know that nvcc 13 has cuda_std_20.
+target_compile_options(txlane PUBLIC
+  "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>"
+  "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--extended-lambda;--expt-relaxed-constexpr>")
+
+if(TXLANE_HAS_CUDA)
+  target_sources(txlane PRIVATE platform/gpu_backend.cpp)
+  target_link_libraries(txlane PRIVATE CUDA::cudart_static)
+else()
+  target_sources(txlane PRIVATE platform/no_gpu.cpp)
+endif()
+txlane_own_target(txlane)

@@ -1,0 +1,62 @@
+// The backend whose lanes are CPU threads and whose memory is the host's.
+#include <sched.h>
+
+#include <algorithm>
+#include <cstring>
+#include <new>
+#include <txlane/platform/error.hpp>
+#include <txlane/platform/gpu.hpp>
+
+#include "platform/thread_pool.hpp"
+
+namespace txlane::detail {
+namespace {
+
+constexpr std::align_val_t alignment{256};
+
+u32 usable_cores() {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return static_cast<u32>(CPU_COUNT(&allowed));
+  return std::max(1U, std::thread::hardware_concurrency());
+}
+
+class cpu_backend final : public backend {
+ public:
+  device kind() const override { return device::cpu; }
+  std::string name() const override {
+    return "CPU, " + std::to_string(threads_) + (threads_ == 1 ? " thread" : " threads");
+  }
+  u32 processors() const override { return threads_; }
+
+  stream enter(std::optional<stream> callers) override { return callers.value_or(nullptr); }
+  stream side_stream() override { return nullptr; }
+
+  void* allocate(size_t bytes, stream /*on*/) override {
+    void* memory = ::operator new(bytes, alignment, std::nothrow);
+    if (memory == nullptr) {
+      throw error("out of host memory: " + std::to_string(bytes) + " bytes were asked for");
+    }
+    return memory;
+  }
+  void deallocate(void* memory) noexcept override { ::operator delete(memory, alignment); }
+  bool reaches(const void* address) const override { return !gpu::holds(address); }
+
+  void zero(void* memory, size_t bytes, stream /*on*/) override { std::memset(memory, 0, bytes); }
+  void copy(void* to, const void* from, size_t bytes, stream on) override {
+    if (reaches(to) && reaches(from)) std::memcpy(to, from, bytes);
+    else gpu::copy(to, from, bytes, on);
+  }
+  void wait(stream /*on*/) override {}
+
+  void run_threads(u32 lanes, const std::function<void(u32)>& work) override { pool_.run(lanes, work); }
+
+ private:
+  u32 threads_ = usable_cores();
+  thread_pool pool_;
+};
+
+}  // namespace
+
+std::shared_ptr<backend> make_cpu_backend() { return std::make_shared<cpu_backend>(); }
+
+}  // namespace txlane::detail

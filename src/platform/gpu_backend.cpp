@@ -1,0 +1,164 @@
+// The backend on a CUDA device.
+#include <cuda_runtime_api.h>
+#include <link.h>
+
+#include <atomic>
+#include <cstdint>
+#include <string_view>
+#include <txlane/platform/error.hpp>
+#include <txlane/platform/gpu.hpp>
+
+namespace txlane::detail::gpu {
+namespace {
+
+/// What the pool keeps between batches, so that their results cost no call to the driver.
+constexpr std::uint64_t pooled_bytes = std::uint64_t{1} << 30U;
+
+template <class Handle, cudaError_t (*Destroy)(Handle*)>
+struct destroyer {
+  void operator()(Handle* handle) const noexcept { Destroy(handle); }
+};
+using owned_stream = std::unique_ptr<CUstream_st, destroyer<CUstream_st, cudaStreamDestroy>>;
+using owned_pool = std::unique_ptr<CUmemPoolHandle_st, destroyer<CUmemPoolHandle_st, cudaMemPoolDestroy>>;
+
+owned_stream make_stream(unsigned flags) {
+  stream made = nullptr;
+  check(cudaStreamCreateWithFlags(&made, flags), "creating a stream");
+  return owned_stream(made);
+}
+
+/// Null on a device that has no pools.
+owned_pool make_pool(int ordinal) {
+  int supported = 0;
+  check(cudaDeviceGetAttribute(&supported, cudaDevAttrMemoryPoolsSupported, ordinal), "querying the GPU");
+  if (supported == 0) return nullptr;
+  cudaMemPoolProps where{};
+  where.allocType = cudaMemAllocationTypePinned;
+  where.location = {.type = cudaMemLocationTypeDevice, .id = ordinal};
+  cudaMemPool_t made = nullptr;
+  check(cudaMemPoolCreate(&made, &where), "creating a memory pool");
+  owned_pool pool(made);
+  std::uint64_t keep = pooled_bytes;
+  check(cudaMemPoolSetAttribute(made, cudaMemPoolAttrReleaseThreshold, &keep), "creating a memory pool");
+  return pool;
+}
+
+cudaPointerAttributes describe(const void* address) {
+  cudaPointerAttributes found{};
+  if (cudaPointerGetAttributes(&found, address) != cudaSuccess) {
+    cudaGetLastError();
+    found.type = cudaMemoryTypeUnregistered;
+  }
+  return found;
+}
+
+class gpu_backend final : public backend {
+ public:
+  explicit gpu_backend(int ordinal)
+      : ordinal_(ordinal),
+        main_(make_stream(cudaStreamDefault)),
+        side_(make_stream(cudaStreamNonBlocking)),
+        pool_(make_pool(ordinal)) {
+    check(cudaGetDeviceProperties(&properties_, ordinal), "querying the GPU");
+  }
+
+  device kind() const override { return device::gpu; }
+  std::string name() const override { return static_cast<const char*>(properties_.name); }
+  u32 processors() const override { return static_cast<u32>(properties_.multiProcessorCount); }
+
+  stream enter(std::optional<stream> callers) override {
+    check(cudaSetDevice(ordinal_), "selecting the GPU");
+    return callers.value_or(main_.get());
+  }
+  stream side_stream() override { return side_.get(); }
+
+  void* allocate(size_t bytes, stream on) override {
+    void* memory = nullptr;
+    // A pool would try to map all of an impossible request before it gave up.
+    cudaError_t result = cudaErrorMemoryAllocation;
+    if (bytes <= properties_.totalGlobalMem) {
+      result = pool_ ? cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), on) : cudaMalloc(&memory, bytes);
+    }
+    if (result == cudaErrorMemoryAllocation) {
+      cudaGetLastError();
+      throw error("out of GPU memory: " + std::to_string(bytes) + " bytes were asked for");
+    }
+    check(result, "allocating GPU memory");
+    return memory;
+  }
+  void deallocate(void* memory) noexcept override {
+    if (pool_) cudaFreeAsync(memory, side_.get());
+    else cudaFree(memory);
+  }
+  bool reaches(const void* address) const override {
+    const cudaPointerAttributes found = describe(address);
+    return found.type == cudaMemoryTypeManaged ||
+           (found.type == cudaMemoryTypeDevice && found.device == ordinal_);
+  }
+
+  void zero(void* memory, size_t bytes, stream on) override {
+    check(cudaMemsetAsync(memory, 0, bytes, on), "clearing GPU memory");
+  }
+  void copy(void* to, const void* from, size_t bytes, stream on) override { gpu::copy(to, from, bytes, on); }
+  void wait(stream on) override { check(cudaStreamSynchronize(on), "waiting for the GPU"); }
+
+  void run_threads(u32 /*lanes*/, const std::function<void(u32)>& /*work*/) override {
+    throw error("a GPU runtime has no CPU threads");
+  }
+
+ private:
+  int ordinal_;
+  cudaDeviceProp properties_{};
+  owned_stream main_;
+  owned_stream side_;
+  owned_pool pool_;
+};
+
+/// Without the driver in the process, no address can be the GPU's.
+bool driver_loaded() {
+  static std::atomic<bool> loaded{false};
+  if (!loaded) {
+    // Asking by symbol would miss it: the CUDA runtime opens the driver privately.
+    dl_iterate_phdr(
+        [](dl_phdr_info* library, size_t /*size*/, void* /*data*/) {
+          if (std::string_view(library->dlpi_name).find("libcuda.so") != std::string_view::npos) loaded = true;
+          return 0;
+        },
+        nullptr);
+  }
+  return loaded;
+}
+
+}  // namespace
+
+void check(int result, const char* call) {
+  if (result == cudaSuccess) return;
+  cudaGetLastError();
+  throw error(std::string("CUDA failed while ") + call + ": " +
+              cudaGetErrorString(static_cast<cudaError_t>(result)));
+}
+
+std::string why_absent() {
+  int count = 0;
+  const cudaError_t result = cudaGetDeviceCount(&count);
+  if (result == cudaSuccess) return count > 0 ? "" : "CUDA found no device";
+  cudaGetLastError();
+  return driver_loaded() ? cudaGetErrorString(result) : "no NVIDIA driver is installed";
+}
+
+std::shared_ptr<backend> make_backend() {
+  int ordinal = 0;
+  check(cudaGetDevice(&ordinal), "finding the current GPU");
+  return std::make_shared<gpu_backend>(ordinal);
+}
+
+bool holds(const void* address) {
+  return driver_loaded() && describe(address).type == cudaMemoryTypeDevice;
+}
+
+void copy(void* to, const void* from, size_t bytes, stream on) {
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, on), "copying memory");
+  check(cudaStreamSynchronize(on), "waiting for the GPU");
+}
+
+}  // namespace txlane::detail::gpu

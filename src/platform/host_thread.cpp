@@ -1,0 +1,65 @@
+// The CPU side of thread.hpp and unwind.hpp.
+#include <atomic>
+#include <chrono>
+#include <thread>
+#include <txlane/platform/error.hpp>
+#include <txlane/platform/thread.hpp>
+#include <utility>
+
+#include "platform/first_exception.hpp"
+
+namespace txlane::detail::host {
+namespace {
+
+struct thread_state {
+  std::exception_ptr kept;
+  bool in_transactions = false;
+};
+
+thread_state& this_thread() {
+  thread_local thread_state state;
+  return state;
+}
+
+}  // namespace
+
+u32 thread_number() {
+  static std::atomic<u32> threads{0};
+  thread_local const u32 number = threads++;
+  return number;
+}
+
+word nanoseconds() {
+  const std::chrono::nanoseconds now = std::chrono::steady_clock::now().time_since_epoch();
+  return static_cast<word>(now.count());
+}
+
+void pause(word duration) {
+  // Yielding lets an owner that was preempted run again; a sleep is never as short as these.
+  const word until = nanoseconds() + duration;
+  std::this_thread::yield();
+  while (nanoseconds() < until) std::this_thread::yield();
+}
+
+void keep_exception() { this_thread().kept = std::current_exception(); }
+
+void rethrow_kept() { std::rethrow_exception(std::exchange(this_thread().kept, nullptr)); }
+
+void report_kept(first_exception& to, word input) {
+  const std::exception_ptr thrown = std::exchange(this_thread().kept, nullptr);
+  const std::scoped_lock lock(to.mutex);
+  if (to.thrown && to.input < input) return;
+  to.thrown = thrown;
+  to.input = input;
+}
+
+void enter_transactions() {
+  if (std::exchange(this_thread().in_transactions, true)) {
+    throw error(
+        "a body may not start a transaction or call its runtime: pass `tx` to the function instead");
+  }
+}
+
+void leave_transactions() noexcept { this_thread().in_transactions = false; }
+
+}  // namespace txlane::detail::host

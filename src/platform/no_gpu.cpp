@@ -1,0 +1,19 @@
+// gpu.hpp for a build without the CUDA toolkit.
+#include <txlane/platform/error.hpp>
+#include <txlane/platform/gpu.hpp>
+
+namespace txlane::detail::gpu {
+
+std::string why_absent() { return "txlane was built without CUDA"; }
+
+std::shared_ptr<backend> make_backend() { throw error(why_absent()); }
+
+bool holds(const void* /*address*/) { return false; }
+
+void copy(void* /*to*/, const void* /*from*/, size_t /*bytes*/, stream /*on*/) {
+  throw error(why_absent());
+}
+
+void check(int /*result*/, const char* /*call*/) { throw error(why_absent()); }
+
+}  // namespace txlane::detail::gpu

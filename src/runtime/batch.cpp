@@ -1,0 +1,95 @@
+// A batch from the host's side: its memory before the rounds, and its outcome after them.
+#include <algorithm>
+#include <chrono>
+#include <numeric>
+#include <string>
+
+#include "platform/first_exception.hpp"
+#include "runtime/rounds.hpp"
+
+namespace txlane::detail {
+namespace {
+
+std::vector<size_t> serial_order(const column<word>& places) {
+  std::vector<size_t> order(places.size());
+  if (places.empty()) return order;
+  const word* place = places.data();
+  const auto [lowest, highest] = std::ranges::minmax(places);
+  if (highest - lowest == order.size() - 1) {
+    for (size_t input = 0; input < order.size(); ++input) order[place[input] - lowest] = input;
+  } else {  // reads that failed validation have left gaps
+    std::iota(order.begin(), order.end(), size_t{0});
+    std::ranges::sort(order, {}, [place](size_t input) { return place[input]; });
+  }
+  return order;
+}
+
+std::string cause_of(status ending) {
+  switch (ending) {
+    case status::out_of_range:
+      return "an index is out of range";
+    case status::access_limit:
+      return "it is past the access limit of " + std::to_string(max_objects_per_transaction) + " objects";
+    case status::wrong_runtime:
+      return "it uses an array of another runtime";
+    default:
+      return "its body threw";
+  }
+}
+
+[[noreturn]] void throw_first_failure(const outcome<void>& done, const first_exception& caught) {
+  const status* first = std::ranges::find_if(done.status, [](status ending) { return verdict(ending).failed(); });
+  const std::string cause = "the transaction for input " + std::to_string(first - done.status.begin()) +
+                            " failed: " + cause_of(*first);
+  const std::string rest = " (" + std::to_string(done.stats.failures) + " of " +
+                           std::to_string(done.status.size()) +
+                           " failed and were rolled back; the others completed)";
+  if (*first != status::threw) throw error(cause + rest);
+  try {
+    std::rethrow_exception(caught.thrown);
+  } catch (const std::exception& thrown) {
+    std::throw_with_nested(error(cause + ": " + thrown.what() + rest));
+  } catch (...) {
+    std::throw_with_nested(error(cause + rest));
+  }
+}
+
+}  // namespace
+
+void mirrored::copy_to_host() {
+  host_ = data_.data();
+  if (data_.bytes() == 0 || data_.owner().kind() == device::cpu) return;
+  backend& source = data_.owner();
+  copy_ = buffer(make_cpu_backend(), data_.bytes(), 1, nullptr);
+  source.copy(copy_.data(), data_.data(), data_.bytes(), source.enter(source.side_stream()));
+  host_ = copy_.data();
+}
+
+buffer run_batch(core& owner, const batch& work, outcome<void>& done) {
+  const auto began = std::chrono::steady_clock::now();
+  const core::turn turn(owner, work.options.callers_stream);
+  turn.report_abandoned();
+
+  const auto per_input = [&](size_t size) { return buffer(turn.device(), work.count, size, turn.queue()); };
+  buffer results = per_input(work.result_size);
+  buffer statuses = per_input(sizeof(status));
+  buffer places = per_input(work.options.ordered ? sizeof(word) : 0);
+  buffer copied_inputs;
+  const void* inputs = within_reach(turn.device(), work.inputs, work.count * work.input_size,
+                                    copied_inputs, turn.queue());
+  first_exception caught;
+  done.stats = run_rounds(turn, work, inputs,
+                          {.statuses = statuses.data<status>(),
+                           .results = results.data(),
+                           .result_size = work.result_size,
+                           .places = places.data<word>(),
+                           .thrown = &caught});
+
+  done.status = column<status>(std::move(statuses), work.count);
+  if (done.stats.failures != 0 && work.options.throws) throw_first_failure(done, caught);
+  if (work.options.ordered) done.order = serial_order(column<word>(std::move(places), work.count));
+  done.stats.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
+  return results;
+}
+
+}  // namespace txlane::detail

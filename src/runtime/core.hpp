@@ -1,0 +1,71 @@
+// The state behind a runtime. Its arrays share it, so they may outlive the runtime.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <txlane/runtime/batch.hpp>
+
+#include "runtime/throttle.hpp"
+
+namespace txlane::detail {
+
+/// What earlier batches have taught about one kernel.
+struct experience {
+  throttle width;
+  bool outgrown = false;  ///< a lean kernel that some transaction did not fit
+};
+
+/// What rounds use between them, kept from batch to batch.
+struct round_state {
+  buffer counts;
+  tally last_counts{};
+  buffer retries;
+  std::map<const kernel*, experience> kernels;
+};
+
+class core {
+ public:
+  explicit core(const options& chosen);
+
+  const std::shared_ptr<backend>& device() const { return backend_; }
+  const control* identity() const { return control_.data<control>(); }
+
+  /// The sole use of a core, on one stream: batches and copies take turns.
+  class turn {
+   public:
+    turn(core& owner, std::optional<stream> callers);
+
+    const std::shared_ptr<backend>& device() const { return core_->backend_; }
+    stream queue() const { return queue_; }
+    round_state& rounds() const { return core_->rounds_; }
+
+    /// The arena is made when first needed: lean kernels have no long logs.
+    domain home(bool with_arena) const;
+
+    /// Whether users' own threads may be running transactions.
+    bool shared() const { return core_->shared_; }
+    void share() const { core_->shared_ = true; }
+
+    /// Throws if a user's GPU thread has been cut off since the last call.
+    void report_abandoned() const;
+
+   private:
+    core* core_;
+    std::unique_lock<std::mutex> lock_;
+    stream queue_;
+  };
+
+ private:
+  std::shared_ptr<backend> backend_;
+  word stale_lag_;
+  std::mutex mutex_;
+  buffer control_;
+  buffer entries_;
+  buffer holders_;
+  round_state rounds_;
+  word abandoned_reported_ = 0;
+  bool shared_ = false;
+};
+
+}  // namespace txlane::detail

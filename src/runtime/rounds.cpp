@@ -1,0 +1,149 @@
+#include "runtime/rounds.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+namespace txlane::detail {
+
+struct statistics_writer {
+  static void add(statistics& stats, const tally& before, const tally& after) {
+    stats.cancels += after.cancels - before.cancels;
+    stats.failures += after.failures - before.failures;
+    for (u32 i = 0; i < abort_reasons; ++i) {
+      const word aborts = after.aborts[i] - before.aborts[i];
+      stats.by_reason_.at(i) += aborts;
+      stats.aborts += aborts;
+    }
+  }
+};
+
+namespace {
+
+struct tuning {
+  u32 first_halvings;
+  word trial_nanoseconds;
+  u32 largest_chunk;
+};
+
+// Short bodies fill a GPU's memory system with a fraction of its threads. A trial is some twenty
+// times the cost of starting a round.
+constexpr tuning gpu_tuning{.first_halvings = 2, .trial_nanoseconds = 200'000, .largest_chunk = 8};
+constexpr tuning cpu_tuning{.first_halvings = 0, .trial_nanoseconds = 2'000'000, .largest_chunk = 256};
+
+class batch_run {
+ public:
+  batch_run(const core::turn& turn, const batch& work, const void* inputs, const outputs& out)
+      : turn_(&turn),
+        work_(&work),
+        inputs_(inputs),
+        tuning_(turn.device()->kind() == device::gpu ? gpu_tuning : cpu_tuning) {
+    plan_.out = out;
+    plan_.counts = turn.rounds().counts.data<tally>();
+    plan_.first_retry = turn.rounds().last_counts.deferred;
+  }
+
+  statistics run() {
+    if (work_->lean != nullptr && !turn_->shared()) run_with(*work_->lean);
+    run_with(*work_->general);
+    stats_.commits = work_->count - stats_.cancels - stats_.failures;
+    return stats_;
+  }
+
+ private:
+  word remaining() const { return plan_.retry_count + (work_->count - plan_.first_input); }
+
+  /// Runs rounds until the batch is done or, if the kernel is lean, outgrown.
+  void run_with(const kernel& form) {
+    if (remaining() == 0) return;
+    const bool lean = &form == work_->lean;
+    experience& known = experience_of(form);
+    known.width.begin_batch();
+    plan_.home = turn_->home(!lean);
+    // A stale read has no place in a serial order, and a strict one keeps its promise too.
+    plan_.lag = work_->options.stale_reads && !work_->options.ordered ? plan_.home.stale_lag : 0;
+    plan_.as_elder = false;
+    while (remaining() != 0 && !known.outgrown) {
+      const round_report report = run_round(form, known.width.next(remaining()));
+      known.outgrown = lean && stats_.aborts_for(abort_reason::escalation) != 0;
+      known.width.observe(report);
+      // What a lone lane cannot finish, users' threads are keeping from it.
+      plan_.as_elder = report.lanes == 1 && report.finished == 0;
+    }
+  }
+
+  experience& experience_of(const kernel& form) const {
+    auto& kernels = turn_->rounds().kernels;
+    if (const auto found = kernels.find(&form); found != kernels.end()) return found->second;
+    const throttle width(form.resident_lanes(*turn_->device()), tuning_.first_halvings,
+                         tuning_.trial_nanoseconds);
+    return kernels.emplace(&form, experience{.width = width}).first->second;
+  }
+
+  round_report run_round(const kernel& form, pace chosen) {
+    round_state& state = turn_->rounds();
+    if (plan_.as_elder) chosen.lanes = 1;
+    plan_.positions = remaining();
+    plan_.claimed_before = state.last_counts.claimed;
+    plan_.slice = chosen.slice;
+    // Large chunks spare the shared counter; small ones even out the lanes' shares.
+    plan_.chunk = static_cast<u32>(
+        std::clamp<word>(plan_.positions / (word{8} * chosen.lanes), 1, tuning_.largest_chunk));
+    make_room_to_defer(std::min(plan_.positions, word{chosen.lanes} * (plan_.chunk + 1)));
+
+    const word began = nanoseconds();
+    form.launch(*turn_->device(), turn_->queue(), chosen.lanes, plan_, inputs_, work_->program);
+    tally after{};
+    turn_->device()->copy(&after, plan_.counts, sizeof after, turn_->queue());
+    const word took = nanoseconds() - began;
+
+    const tally before = std::exchange(state.last_counts, after);
+    const word claimed = std::min(after.claimed - before.claimed, plan_.positions);
+    const word retried = std::min(claimed, plan_.retry_count);
+    plan_.first_input += claimed - retried;
+    plan_.first_retry += retried;
+    plan_.retry_count = after.deferred - plan_.first_retry;
+    const word aborts_before = stats_.aborts;
+    statistics_writer::add(stats_, before, after);
+    return {.lanes = chosen.lanes,
+            .finished = plan_.positions - remaining(),
+            .aborts = stats_.aborts - aborts_before,
+            .nanoseconds = took,
+            .cut_off = after.cut_offs != before.cut_offs};
+  }
+
+  /// Deferred tasks run before new ones, so the ring grows with the lanes, not with the batch.
+  void make_room_to_defer(word most) {
+    buffer& ring = turn_->rounds().retries;
+    const word old_size = ring.bytes() / sizeof(word);
+    if (old_size < plan_.retry_count + most) {
+      const word size = std::bit_ceil(2 * (plan_.retry_count + most));
+      buffer larger(turn_->device(), size, sizeof(word), turn_->queue());
+      for (word done = 0; done < plan_.retry_count;) {
+        const word from = (plan_.first_retry + done) % old_size;
+        const word run = std::min(plan_.retry_count - done, old_size - from);
+        turn_->device()->copy(larger.data<word>() + ((plan_.first_retry + done) % size),
+                              ring.data<word>() + from, run * sizeof(word), turn_->queue());
+        done += run;
+      }
+      ring = std::move(larger);
+    }
+    plan_.retries = ring.data<word>();
+    plan_.retry_mask = (ring.bytes() / sizeof(word)) - 1;
+  }
+
+  const core::turn* turn_;
+  const batch* work_;
+  const void* inputs_;
+  tuning tuning_;
+  round plan_;
+  statistics stats_;
+};
+
+}  // namespace
+
+statistics run_rounds(const core::turn& turn, const batch& work, const void* inputs, const outputs& out) {
+  return batch_run(turn, work, inputs, out).run();
+}
+
+}  // namespace txlane::detail
