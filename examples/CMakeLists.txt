@@ -1,0 +1,11 @@
+# add_example(NAME EXPECTED): builds NAME.cu, and tests that it prints EXPECTED.
+function(add_example name expected)
+  add_executable(example_${name} ${name}.cu)
+  target_link_libraries(example_${name} PRIVATE txlane::txlane)
+  txlane_own_target(example_${name})
+  add_test(NAME example:${name} COMMAND example_${name})
+  set_tests_properties(example:${name} PROPERTIES TIMEOUT 60 PASS_REGULAR_EXPRESSION "${expected}")
+endfunction()
+
+add_example(bank "total 100000")
+add_example(own_threads "1000 swaps kept all 64 values")

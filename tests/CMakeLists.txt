@@ -1,0 +1,49 @@
+find_package(GTest REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+include(GoogleTest)
+
+set(TXLANE_DATA_DIR ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
+  "Public data with known answers; the tests that need it skip without it")
+
+add_library(test_support STATIC history/checker.cpp support/command.cpp)
+target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(test_support PUBLIC txlane_app GTest::gmock GTest::gtest_main)
+txlane_own_target(test_support)
+
+# add_test_program(NAME SOURCES...): every test in it gets a time-out.
+function(add_test_program name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE test_support)
+  txlane_own_target(${name})
+  gtest_discover_tests(${name} TEST_PREFIX ${name}: NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+    PROPERTIES TIMEOUT 300 ENVIRONMENT TXLANE_DATA_DIR=${TXLANE_DATA_DIR})
+endfunction()
+
+add_test_program(test_library
+  history/checker_test.cpp
+  history/history_test.cpp
+  history/recorder.cu
+  runtime/array_test.cpp
+  runtime/batch_test.cu
+  runtime/cpu_thread_test.cpp
+  runtime/throttle_test.cpp
+  stm/object_test.cu
+  stm/progress_test.cu
+  stm/property_test.cu)
+
+add_test_program(test_command command/bench_test.cpp command/book_test.cpp command/ledger_test.cpp)
+target_link_libraries(test_command PRIVATE nlohmann_json::nlohmann_json)
+add_dependencies(test_command txlane_command)
+
+if(TXLANE_HAS_CUDA)
+  target_sources(test_library PRIVATE runtime/kernel_test.cu)
+  add_test_program(test_unoptimised runtime/kernel_test.cu)
+  target_compile_options(test_unoptimised PRIVATE -G -O0)
+endif()
+
+# The sanitizers have nothing to add to these.
+if(NOT TXLANE_SANITIZE)
+  include(history/planted_faults.cmake)
+  include(packaging/packaging.cmake)
+endif()

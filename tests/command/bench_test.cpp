@@ -1,0 +1,93 @@
+// `txlane bench`: its records, its keys, and that its check can fail. Nothing here tests speed.
+#include <cmath>
+#include <sstream>
+
+#include <nlohmann/json.hpp>
+
+#include "bench/bank_data.hpp"
+#include "bench/random.hpp"
+#include "support/command.hpp"
+
+namespace txlane::test {
+namespace {
+
+using ::testing::HasSubstr;
+
+TXLANE_DEVICE_SUITE(bench);
+
+TEST_P(bench, sweeps_every_bank_engine_and_writes_a_verified_record_for_each) {
+  const command_result run = scratch_folder().shell(
+      "txlane bench bank --json --ops 3000 --objects 2^9 --zipf 0.9 --read-percent 0,50,100 --max-versions 1,8 "
+      "--engine txlane,locks,atomics,cpu-locks,txlane-shared,txlane-atomically" + device_option(GetParam()));
+  ASSERT_EQ(run.status, 0) << run.err;
+  std::istringstream lines(run.out);
+  int records = 0;
+  for (std::string line; std::getline(lines, line); ++records) {
+    const auto record = nlohmann::json::parse(line);
+    for (const char* field : {"workload", "engine", "device", "ranks", "max_versions", "objects", "read_percent", "zipf",
+                              "link_gbps", "ops_per_second", "commits", "aborts", "messages", "bytes", "refresh_bytes", "hardware"}) {
+      EXPECT_TRUE(record.contains(field)) << field;
+    }
+    EXPECT_EQ(record["format_version"], 1);
+    EXPECT_EQ(record["verified"], true);
+    EXPECT_EQ(record["objects"], 512);
+    EXPECT_EQ(record["commits"], 3000);
+    EXPECT_EQ(record["device"], on_gpu() && record["engine"] != "cpu-locks" ? "gpu" : "cpu");
+  }
+  EXPECT_EQ(records, 36);
+}
+
+TEST(bench_command, prints_csv_and_refuses_bad_usage) {
+  const scratch_folder folder;
+  EXPECT_THAT(folder.shell("txlane bench bank --device cpu --ops 10 --objects 2 --engine txlane").out,
+              ::testing::MatchesRegex("workload,engine,device,.*verified\nbank,txlane,cpu,.*,true\n"));
+  expect_refused(folder.shell("txlane bench bunk"), "there is no workload \"bunk\"");
+  expect_refused(folder.shell("txlane bench bank --engine magic"), "bank has no engine \"magic\"");
+  expect_refused(folder.shell("txlane bench bank --objects 1"), "at least 2");
+  for (const char* option : {"--objects -5", "--ops 0", "--ops 2^64", "--read-percent 101", "--zipf nan", "--max-versions 1.5"}) {
+    expect_refused(folder.shell(std::string("txlane bench bank ") + option), "is not a");
+  }
+}
+
+TEST(bank_check, notices_lost_money_wrong_results_and_overdrafts) {
+  const app::bank_data data(app::bench_device(device::cpu), app::bench_point{.objects = 50, .ops = 400, .read_percent = 25, .seed = 1});
+  std::vector<std::int64_t> balances = data.openings.to_vector();
+  std::vector<std::int64_t> results;
+  std::size_t a_look_up = 0;
+  for (const app::bank_request& r : data.requests.span()) {
+    if (!r.is_transfer()) a_look_up = results.size();
+    results.push_back(r.is_transfer() ? 1 : balances[r.from]);
+    balances[r.from] -= r.amount;
+    balances[r.to] += r.amount;
+  }
+  const auto fault = [&](std::vector<std::int64_t> ending, std::vector<std::int64_t> answers) {
+    app::measurement result;
+    check_bank_run(data, {.ops = data.ops, .results = answers.data(), .balances = ending.data()}, result);
+    return result.fault;
+  };
+  const auto with = [](std::vector<std::int64_t> values, std::size_t i, std::int64_t value) {
+    values[i] = value;
+    return values;
+  };
+  EXPECT_EQ(fault(balances, results), "");
+  EXPECT_THAT(fault(with(balances, 3, balances[3] - 1), results), HasSubstr("not explained"));
+  EXPECT_THAT(fault(balances, with(results, a_look_up, -1)), HasSubstr("impossible"));
+  EXPECT_THAT(fault(data.openings.to_vector(), std::vector<std::int64_t>(data.ops)), HasSubstr("declined"));
+}
+
+TEST(zipf_keys, follow_their_weights) {
+  for (const double theta : {0.0, 0.5, 1.0, 2.0}) {
+    constexpr int draws = 200'000;
+    const app::zipf_keys keys(6, theta);
+    std::vector<double> shares(6);
+    app::random_stream random(1, 0);
+    for (int i = 0; i < draws; ++i) shares.at(keys(random)) += 1.0 / draws;
+    std::ranges::sort(shares, std::greater{});
+    double total = 0;
+    for (int k = 1; k <= 6; ++k) total += std::pow(k, -theta);
+    for (std::size_t k = 1; k <= 6; ++k) EXPECT_NEAR(shares[k - 1], std::pow(k, -theta) / total, 0.005) << theta;
+  }
+}
+
+}  // namespace
+}  // namespace txlane::test

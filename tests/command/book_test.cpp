@@ -1,0 +1,173 @@
+// Files of transfers as people save them: each reads as the same transfers, or is refused with its cause.
+#include "ledger/book.hpp"
+
+#include <random>
+
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "io/csv.hpp"
+#include "io/input_error.hpp"
+
+namespace txlane::app {
+namespace {
+
+using ::testing::HasSubstr;
+
+/// The transfers as "from>to:amount ...", or the error.
+std::string read(const std::string& bytes, const book_format& format = {}) {
+  try {
+    const book found = read_book(decode("f.csv", bytes), nullptr, format);
+    std::vector<std::string> rows;
+    for (const auto& t : found.transfers) {
+      rows.push_back(fmt::format("{}>{}:{}", found.names[t.from], found.names[t.to], to_string({.units = t.amount, .scale = found.scale})));
+    }
+    return fmt::format("{}", fmt::join(rows, " "));
+  } catch (const input_error& problem) {
+    return problem.what();
+  }
+}
+
+std::string utf16(std::u16string_view text, bool big_endian) {
+  std::string bytes;
+  for (const char16_t unit : text) {
+    bytes += static_cast<char>(big_endian ? unit >> 8U : unit & 0xFFU);
+    bytes += static_cast<char>(big_endian ? unit & 0xFFU : unit >> 8U);
+  }
+  return bytes;
+}
+
+TEST(ledger_files, in_every_usual_form_read_alike) {
+  for (const std::string& form : std::vector<std::string>{
+           "from,to,amount\na,b,1234.50\nb,c,2\n",
+           "from,to,amount\r\na,b,1234.50\r\nb,c,2",
+           "from,to,amount\ra,b,1234.50\rb,c,2\r",
+           "\xEF\xBB\xBF\"From\",\"TO\",\"Amount (EUR)\"\n\"a\",\"b\",\"1,234.50\"\n\"b\",\"c\",\"2\"\n",
+           "from;to;amount\na;b;1234,50\nb;c;2\n",
+           "sep=;\nPayer;Payee;Amount\na;b;1.234,50 €\nb;c;2 €\n",
+           "Sender\tRecipient\tValue\na\tb\t1 234,50\nb\tc\t2\n",
+           "from|to|amount\na|b|$1'234.50\nb|c|+$2\n",
+           "March transfers, final\n\n,,\nfrom,to,amount\n\na,b,1234.50\n,,\n  \nb,c,2\n\n",
+           "a,b,1234.50\nb,c,2\n",
+           "a;b;1234,50\nb;c;2\n",
+           "March transfers;;\na;b;1234,50\nb;c;2\n",
+           " amount , note , to_account , From Account ,,\n 1234.50 , \"x,\ny\" , b , a ,,\n0.2e1,,c,b\n",
+           "id,account_id,account_to,amount\n1,a,b,1234.50\n2,b,c,2\n",
+           utf16(u"\uFEFFfrom\tto\tamount\r\na\tb\t1234.50\r\nb\tc\t2\r\n", false),
+           utf16(u"\uFEFFfrom,to,amount\na,b,1234.50\nb,c,2\n", true),
+           utf16(u"from,to,amount\na,b,1234.50\nb,c,2\n", false),
+       }) {
+    EXPECT_EQ(read(form), "a>b:1234.50 b>c:2.00") << form;
+  }
+}
+
+TEST(ledger_files, have_their_columns_chosen_by_name_or_number) {
+  const std::string file = "Report\nn,Betrag,An,Von\n1,5,b,a\n";
+  EXPECT_EQ(read(file, {.columns = {"von", "AN", "Betrag"}}), "a>b:5");
+  EXPECT_EQ(read(file, {.columns = {"4", "3", "2"}}), "a>b:5");
+  EXPECT_EQ(read(file, {.columns = {"4", "An", "2"}}), "a>b:5");
+  EXPECT_EQ(read("1,5,b,a\n", {.columns = {"4", "3", "2"}}), "a>b:5");
+  EXPECT_THAT(read(file), HasSubstr("line 2: found no column for the payer or the payee or the amount"));
+  EXPECT_THAT(read(file, {.columns = {"Von", "Nach", "Betrag"}}), HasSubstr("no column for \"Nach\""));
+  EXPECT_THAT(read(file, {.columns = {"4", "3", "9"}}), HasSubstr("no column for \"9\""));
+  EXPECT_THAT(read(file, {.columns = {"0", "3", "2"}}), HasSubstr("numbers start at 1"));
+  EXPECT_THAT(read(file, {.columns = {"Von", "4", "2"}}), HasSubstr("chosen twice"));
+}
+
+TEST(ledger_files, keep_account_names_as_they_are) {
+  EXPECT_EQ(read("from,to,amount\n007,7,1\n\"O\"\"Neil, J\",Žofie,2\nA,a,3\n"), "007>7:1 O\"Neil, J>Žofie:2 A>a:3");
+  EXPECT_EQ(read(utf16(u"\uFEFFŽ,\U0001F600,1\n", false)), "Ž>\U0001F600:1");
+  EXPECT_EQ(read("from,to,amount\n"), "");
+  EXPECT_THAT(read_book(decode("f", "Al,al,1\n"), nullptr, {}).notes, ::testing::ElementsAre(HasSubstr("letter case")));
+}
+
+TEST(ledger_files, that_could_be_read_two_ways_are_refused_until_an_option_decides) {
+  EXPECT_THAT(read("from;to;amount\na;b;5\na;b;1.234\n"), HasSubstr("line 3: the amount \"1.234\" is ambiguous"));
+  EXPECT_THAT(read("from,to,amount\na,b,\"1,234\"\n"), HasSubstr("ambiguous"));
+  EXPECT_EQ(read("from;to;amount\na;b;1.234\n", {.mark = decimal_mark::comma}), "a>b:1234");
+  EXPECT_EQ(read("from;to;amount\na;b;1.234\nb;a;0,5\n"), "a>b:1234.0 b>a:0.5");
+  EXPECT_EQ(read("from,to,amount\na,b,1.234\n"), "a>b:1.234");
+  EXPECT_THAT(read("Smith, J;Doe;1,50\n"), HasSubstr("--delimiter"));
+  EXPECT_EQ(read("Smith, J;Doe;1,50\n", {.delimiter = ';'}), "Smith, J>Doe:1.50");
+  EXPECT_THAT(read("from,source,to,amount\na,b,c,1\n"), HasSubstr("could both be the payer"));
+  EXPECT_THAT(read("a,b,1\nfrom,to,amount\nb,c,2\n"), HasSubstr("line 1: ambiguous"));
+  EXPECT_THAT(read("1,a,b,5\n"), HasSubstr("--columns"));
+  EXPECT_THAT(read("x,y,z\na,b,5\n"), HasSubstr("--columns"));
+}
+
+TEST(ledger_files, with_a_bad_row_are_refused_with_its_line) {
+  for (const auto& [rows, cause] : std::vector<std::pair<std::string, std::string>>{
+           {"a,,1", "line 3: the payee (column 2) is empty"},
+           {"\" \",b,1", "line 3: the payer (column 1) is empty"},
+           {"a,b", "line 3: the amount (column 3) is empty"},
+           {"a,b,1,50", "line 3: 4 cells"},
+           {"a,b,-1", "line 3: the amount \"-1\" is negative"},
+           {"a,b,(1.00)", "is negative"},
+           {"a,b,1-", "is negative"},
+           {"a,b,NaN", "line 3: the amount \"NaN\" is not a number"},
+           {"a,b,1.2.3", "is not a number"},
+           {"a,b,0x10", "is not a number"},
+           {"a,b,1e", "is not a number"},
+           {"a,b,5%", "is not a number"},
+           {"a,b,1 2", "is not a number"},
+           {"a,b,\"1,5\"", "does not have the decimal point of \"1.5\" on line 2"},
+           {"a,b,$1\na,b,€1", "line 4: the amount \"€1\" is not in the currency"},
+           {"a,b,1.23457E+17", "rounded by a spreadsheet"},
+           {"a,b,1" + std::string(39, '0'), "line 3: the amount \"1000"},
+           {"a,b,1" + std::string(38, '0'), "overflows 128 bits at the 1 decimal places"},
+           {"a,b,1e-999", "overflows"},
+           {"\"a\nb\",c,1\n\"d,e,1", "line 5: a quote is never closed"},
+           {"\"a\"x,b,1", "line 3: text follows the closing quote"},
+           {std::string("a,b,1\0", 6), "line 3: a zero byte"},
+       }) {
+    EXPECT_THAT(read("from,to,amount\na,b,1.5\n" + rows + "\n"), HasSubstr(cause)) << rows;
+  }
+}
+
+TEST(ledger_files, without_a_header_lose_no_bad_first_row) {
+  const book_format numbered{.columns = {"1", "2", "3"}};
+  for (const book_format& format : {book_format{}, numbered}) {
+    EXPECT_THAT(read("a,b,\nc,d,1\n", format), HasSubstr("line 1: the amount (column 3) is empty"));
+    EXPECT_THAT(read("a,b,12x\nc,d,1\n", format), HasSubstr("line 1: the amount \"12x\" is not a number"));
+    EXPECT_THAT(read("a,b,ten\nb,d,1\n", format), HasSubstr("line 1: the amount \"ten\" is not a number"));
+    EXPECT_THAT(read("a,,\na,d,1\n", format), HasSubstr("line 1: the payee"));
+  }
+}
+
+TEST(ledger_files, that_are_not_tables_are_named_for_what_they_are) {
+  EXPECT_THAT(read(""), HasSubstr("is empty"));
+  EXPECT_THAT(read("\n,,\n"), HasSubstr("is empty"));
+  EXPECT_THAT(read("PK\x03\x04rest"), HasSubstr("workbook"));
+  EXPECT_THAT(read("\xFF\xFE" "a"), HasSubstr("half a UTF-16 character"));
+  EXPECT_THAT(read("hello\x1B[2J\n"), HasSubstr("\"hello\\x1B[2J\""));
+}
+
+TEST(csv_cells, survive_being_written_and_read_and_never_start_a_formula) {
+  std::mt19937 random(1);
+  const std::string_view alphabet = "a=+-@'\", ;\t\n\r1";
+  for (int i = 0; i < 20'000; ++i) {
+    std::string text;
+    for (auto n = 1 + (random() % 5); n > 0; --n) text += alphabet[random() % alphabet.size()];
+    const text_file file{.name = "", .text = csv_text(text) + ",x\n"};
+    csv_reader reader(file, ',');
+    csv_row row;
+    ASSERT_TRUE(reader.next(row));
+    ASSERT_EQ(without_formula_guard(row.at(0)), text);
+    ASSERT_EQ(std::string_view("=+-@").find(row.at(0).front()), std::string_view::npos) << text;
+  }
+}
+
+TEST(decimals, survive_being_printed_and_read) {
+  std::mt19937_64 random(1);
+  for (int i = 0; i < 20'000; ++i) {
+    const int128 size = ((int128{random() >> 1U} << 64U) | random()) >> (random() % 127);
+    const decimal number{.units = i % 2 == 0 ? size : -size, .scale = static_cast<int>(random() % 39)};
+    const std::string text = to_string(number);
+    const decimal back = value_of(to_numeral(text).value_or(numeral{}), decimal_mark::point).value_or(decimal{.scale = -1});
+    ASSERT_TRUE(back.units == number.units && back.scale == number.scale) << text;
+  }
+}
+
+}  // namespace
+}  // namespace txlane::app

@@ -1,0 +1,56 @@
+// Checks a recorded history for strict serializability, and stale reads for the K bound.
+//
+// Every value names its writer and its version, so the history's dependency graph is known exactly,
+// and the check takes O(n log n).
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace txlane::test {
+
+/// A value. Version 0 is the initial one.
+struct stamp {
+  static constexpr std::uint32_t initial = 0xFFFFFFFF;
+  static constexpr std::uint32_t intermediate = 0xFFFFFFFE;  ///< overwritten by its own writer
+  static constexpr std::uint32_t torn = 0xFFFFFFFD;
+
+  std::uint32_t writer = initial;
+  std::uint32_t version = 0;
+
+  bool operator==(const stamp&) const = default;
+};
+
+struct recorded_access {
+  std::uint32_t object = 0;
+  stamp saw;
+  bool wrote = false;  ///< the next version
+};
+
+struct recorded_transaction {
+  static constexpr std::uint32_t most_accesses = 7;
+  static constexpr std::uint64_t never = ~std::uint64_t{0};
+
+  recorded_access accesses[most_accesses];
+  std::uint32_t count = 0;
+  bool committed = true;
+  bool stale = false;
+  // Times on one logical clock.
+  std::uint64_t began = 0;          ///< before the call
+  std::uint64_t body_ended = never; ///< after the last access of the last attempt
+  std::uint64_t ended = never;      ///< after the call
+};
+
+struct history {
+  std::vector<recorded_transaction> transactions;  ///< a writer is an index in here
+  std::vector<stamp> final_values;
+  std::uint32_t max_versions = 1;
+  std::vector<std::size_t> order;  ///< a claimed serial order, or empty
+};
+
+/// The first anomaly, or an empty string.
+std::string find_anomaly(const history& recorded);
+
+}  // namespace txlane::test

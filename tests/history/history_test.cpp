@@ -1,0 +1,42 @@
+// Recorded histories have no lost update, dirty or intermediate read, read skew or write skew.
+#include "history/recorder.hpp"
+#include "support/devices.hpp"
+
+namespace txlane::test {
+namespace {
+
+TXLANE_DEVICE_SUITE(histories);
+
+/// Runs the scenario with short and long logs, narrow and wide objects, and two levels of contention.
+void expect_clean(scenario chosen) {
+  for (const std::uint32_t objects : {chosen.where == device::gpu ? 256U : 14U, chosen.where == device::gpu ? 8192U : 64U}) {
+    for (const std::uint32_t most_accesses : {4U, 7U}) {
+      for (const bool wide : {false, true}) {
+        chosen.objects = objects;
+        chosen.most_accesses = most_accesses;
+        chosen.wide = wide;
+        ++chosen.seed;
+        EXPECT_EQ(find_anomaly(record(chosen)), "") << objects << " objects, " << most_accesses << " accesses, wide " << wide;
+      }
+    }
+  }
+}
+
+TEST_P(histories, of_update_batches_are_serializable) { expect_clean({.where = GetParam(), .how = driver::update_batch}); }
+
+TEST_P(histories, of_mixed_batches_are_serializable) { expect_clean({.where = GetParam(), .how = driver::mixed_batch}); }
+
+TEST_P(histories, of_own_threads_are_strictly_serializable) { expect_clean({.where = GetParam(), .how = driver::own_threads}); }
+
+TEST_P(histories, agree_with_the_reported_order) {
+  expect_clean({.where = GetParam(), .how = driver::update_batch, .ordered = true});
+  expect_clean({.where = GetParam(), .how = driver::mixed_batch, .ordered = true});
+}
+
+TEST_P(histories, keep_stale_reads_within_k_versions) {
+  expect_clean({.where = GetParam(), .how = driver::own_threads, .max_versions = 2});
+  expect_clean({.where = GetParam(), .how = driver::mixed_batch, .max_versions = 8});
+}
+
+}  // namespace
+}  // namespace txlane::test

@@ -1,0 +1,146 @@
+#include "history/recorder.hpp"
+
+#include <txlane/txlane.hpp>
+
+#include "bench/random.hpp"
+#include "support/threads.hpp"
+
+namespace txlane::test {
+namespace {
+
+struct wide_stamp {
+  stamp copies[3];
+};
+
+struct actor {
+  scenario chosen;
+  array_ref<stamp> narrow;
+  array_ref<wide_stamp> wide;
+  recorded_transaction* records;
+  detail::word* clock;  ///< null where its fences could hide a missing one
+
+  TXLANE_FN std::uint64_t now(std::uint64_t without_clock) const {
+    if (clock == nullptr) return without_clock;
+    detail::fence_seq_cst();
+    const std::uint64_t time = detail::fetch_add(clock, 1) + 1;
+    detail::fence_seq_cst();
+    return time;
+  }
+
+  TXLANE_FN bool is_wide(std::uint32_t object) const { return chosen.wide && object % 2 == 1; }
+
+  static TXLANE_FN stamp whole(const wide_stamp& value) {
+    const bool agree = value.copies[0] == value.copies[1] && value.copies[0] == value.copies[2];
+    return agree ? value.copies[0] : stamp{.writer = stamp::torn};
+  }
+
+  TXLANE_FN stamp get(read_transaction& tx, std::uint32_t object) const {
+    return is_wide(object) ? whole(tx.read(wide[object])) : tx.read(narrow[object]);
+  }
+
+  TXLANE_FN void put(transaction& tx, std::uint32_t object, stamp value) const {
+    if (is_wide(object)) tx.write(wide[object], {{value, value, value}});
+    else tx.write(narrow[object], value);
+  }
+
+  /// Touches distinct objects at random, and lets other threads in between them.
+  template <class Visit>
+  TXLANE_FN void walk(read_transaction& tx, unsigned id, Visit visit) const {
+    app::random_stream random(chosen.seed, id);
+    recorded_transaction& record = records[id];
+    record.began = record.began != 0 ? record.began : now(0);
+    record.count = 1 + static_cast<std::uint32_t>(random.below(chosen.most_accesses));
+    auto object = static_cast<std::uint32_t>(random.below(chosen.objects));
+    const bool backwards = random.below(2) == 0;
+    for (std::uint32_t i = 0; i < record.count; ++i) {
+      record.accesses[i] = {.object = object, .saw = get(tx, object)};
+      visit(record.accesses[i], random);
+      if (random.below(8) == 0) detail::pause(random.below(2000));
+      const auto step = 1 + static_cast<std::uint32_t>(random.below(chosen.objects / chosen.most_accesses));
+      object = (object + (backwards ? chosen.objects - step : step)) % chosen.objects;
+    }
+    record.body_ended = now(recorded_transaction::never);
+  }
+
+  TXLANE_FN void update(transaction& tx, unsigned id) const {
+    walk(tx, id, [&](recorded_access& access, app::random_stream& random) {
+      access.wrote = random.below(4) != 0;
+      if (!access.wrote) return;
+      put(tx, access.object, {.writer = stamp::intermediate});
+      if (get(tx, access.object).writer != stamp::intermediate) access.saw.writer = stamp::torn;
+      put(tx, access.object, {.writer = id, .version = access.saw.version + 1});
+    });
+    records[id].committed = id % 11 != 0;
+    if (!records[id].committed) tx.cancel();
+  }
+
+  TXLANE_FN void read(read_transaction& tx, unsigned id) const {
+    walk(tx, id, [](recorded_access& /*access*/, app::random_stream& /*random*/) {});
+    records[id].stale = chosen.max_versions > 1;
+  }
+};
+
+struct update_body {
+  actor self;
+  TXLANE_FN void operator()(transaction& tx, unsigned id) const { self.update(tx, id); }
+};
+
+struct read_body {
+  actor self;
+  TXLANE_FN void operator()(read_transaction& tx, unsigned id) const { self.read(tx, id); }
+};
+
+struct is_update {
+  TXLANE_FN bool operator()(unsigned id) const { return detail::scramble(id) % 3 != 0; }
+};
+
+struct own_thread {
+  actor self;
+  context ctx;
+
+  TXLANE_FN void operator()(std::size_t index) const {
+    const auto id = static_cast<unsigned>(index);
+    self.records[id].began = self.now(0);
+    if (is_update{}(id)) atomically(ctx, [&](transaction& tx) { self.update(tx, id); });
+    else read_only(ctx, [&](read_transaction& tx) { self.read(tx, id); }, stale);
+    self.records[id].ended = self.now(0);
+  }
+};
+
+template <class... Options>
+std::vector<std::size_t> run_batch(runtime& rt, const actor& self, std::size_t count, Options... how) {
+  if (self.chosen.how == driver::update_batch) return rt.update(indices(count), update_body{self}, how...).order;
+  return rt.mixed(indices(count), is_update{}, update_body{self}, read_body{self}, stale, how...).order;
+}
+
+}  // namespace
+
+history record(const scenario& chosen) {
+  const std::size_t count = chosen.where == device::gpu ? 30'000 : 6'000;
+  runtime rt({.device = chosen.where, .max_versions = chosen.max_versions});
+  const app::bench_device raw(chosen.where);
+  const array<stamp> narrow(rt, chosen.objects);
+  const array<wide_stamp> wide(rt, chosen.objects);
+  const app::device_vector<recorded_transaction> records(raw, count);
+  const app::device_vector<detail::word> clock(raw, 1);
+  const bool timed = chosen.how == driver::own_threads || chosen.max_versions > 1;
+  const actor self{.chosen = chosen, .narrow = narrow.ref(), .wide = wide.ref(), .records = records.data(),
+                   .clock = timed ? clock.data() : nullptr};
+
+  history recorded{.final_values = {}, .max_versions = static_cast<std::uint32_t>(chosen.max_versions)};
+  if (chosen.how == driver::own_threads) run_own_threads(raw, count, own_thread{.self = self, .ctx = rt.context()});
+  else recorded.order = chosen.ordered ? run_batch(rt, self, count, with_order) : run_batch(rt, self, count);
+
+  recorded.transactions = records.to_vector();
+  for (recorded_transaction& t : recorded.transactions) {
+    if (t.ended == 0) t.ended = recorded_transaction::never;
+  }
+  recorded.final_values = narrow.to_vector();
+  const std::vector<wide_stamp> wide_values = wide.to_vector();
+  for (std::uint32_t object = 0; object < chosen.objects; ++object) {
+    if (self.is_wide(object)) recorded.final_values[object] = actor::whole(wide_values[object]);
+  }
+  return recorded;
+}
+
+}  // namespace txlane::test

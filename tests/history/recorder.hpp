@@ -1,0 +1,27 @@
+// Runs random transactions and records what each one saw.
+#pragma once
+
+#include <cstdint>
+
+#include <txlane/platform/backend.hpp>
+
+#include "history/checker.hpp"
+
+namespace txlane::test {
+
+enum class driver : unsigned char { update_batch, mixed_batch, own_threads };
+
+struct scenario {
+  device where = device::cpu;
+  driver how = driver::update_batch;
+  std::uint32_t objects = 16;
+  std::uint32_t most_accesses = 4;  ///< above 4, logs spill to the arena
+  bool wide = false;                ///< whether odd objects are wide
+  int max_versions = 1;             ///< above 1, readers are stale
+  bool ordered = false;             ///< whether a batch reports its serial order
+  std::uint64_t seed = 1;
+};
+
+history record(const scenario& chosen);
+
+}  // namespace txlane::test

@@ -1,0 +1,22 @@
+# A project outside txlane that builds its first example, with g++ and, if asked, with nvcc.
+cmake_minimum_required(VERSION 3.25)
+project(consumer LANGUAGES CXX)
+if(WITH_CUDA)
+  enable_language(CUDA)
+endif()
+
+if(FETCH_FROM)
+  include(FetchContent)
+  FetchContent_Declare(txlane SOURCE_DIR ${FETCH_FROM})
+  FetchContent_MakeAvailable(txlane)
+else()
+  find_package(txlane 0.1 REQUIRED)
+endif()
+
+configure_file(${EXAMPLE} example.cpp COPYONLY)
+add_executable(with_host_compiler ${PROJECT_BINARY_DIR}/example.cpp)
+target_link_libraries(with_host_compiler PRIVATE txlane::txlane)
+if(WITH_CUDA)
+  add_executable(with_nvcc ${EXAMPLE})
+  target_link_libraries(with_nvcc PRIVATE txlane::txlane)
+endif()
