@@ -1,4 +1,5 @@
-// A batch of transfers, each a transaction. Build it with nvcc for the GPU, or with g++ for the CPU.
+// A batch of transfers, each a transaction. Build it with nvcc for the GPU, or with g++ for the
+// CPU.
 #include <cstdint>
 #include <iostream>
 #include <numeric>
@@ -6,10 +7,14 @@
 
 #include <txlane/txlane.hpp>
 
+namespace {
+
 struct transfer {
   std::uint32_t from, to;
   std::int64_t amount;
 };
+
+}  // namespace
 
 int main() try {
   txlane::runtime rt;  // the GPU if there is one, else CPU threads
@@ -31,8 +36,8 @@ int main() try {
   const auto done = rt.update(transfers, pay);
 
   const std::vector<std::int64_t> now = accounts.to_vector();
-  std::cout << std::accumulate(done.results.begin(), done.results.end(), 0) << " of " << done.stats.commits
-            << " transfers paid on " << rt.device_name() << ", total "
+  std::cout << std::accumulate(done.results.begin(), done.results.end(), 0) << " of "
+            << done.stats.commits << " transfers paid on " << rt.device_name() << ", total "
             << std::accumulate(now.begin(), now.end(), std::int64_t{0}) << '\n';
 } catch (const std::exception& problem) {
   std::cerr << problem.what() << '\n';

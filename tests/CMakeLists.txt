@@ -38,8 +38,7 @@ add_dependencies(test_command txlane_command)
 
 if(TXLANE_HAS_CUDA)
   target_sources(test_library PRIVATE runtime/kernel_test.cu)
-  add_test_program(test_unoptimised runtime/kernel_test.cu)
-  target_compile_options(test_unoptimised PRIVATE -G -O0)
+  add_subdirectory(unoptimised)
 endif()
 
 # The sanitizers have nothing to add to these.

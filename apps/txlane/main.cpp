@@ -23,7 +23,8 @@ template <class Target, class Value>
 CLI::Option* add_choice(CLI::App& command, const std::string& name, Target& target,
                         const std::map<std::string, Value>& choices, const std::string& help) {
   return command
-      .add_option_function<std::string>(name, [&target, choices](const std::string& word) { target = choices.at(word); }, help)
+      .add_option_function<std::string>(
+          name, [&target, choices](const std::string& word) { target = choices.at(word); }, help)
       ->check(CLI::IsMember(choices));
 }
 
@@ -49,8 +50,10 @@ CLI::Validator count_between(std::uint64_t lowest, std::uint64_t highest) {
 CLI::Validator number_between(double lowest, double highest) {
   const auto check = [=](const std::string& text) {
     double value = 0;
-    const bool valid = CLI::detail::lexical_cast(text, value) && value >= lowest && value <= highest;
-    return valid ? std::string() : fmt::format("{} is not a number from {} to {}", shown(text), lowest, highest);
+    const bool valid =
+        CLI::detail::lexical_cast(text, value) && value >= lowest && value <= highest;
+    return valid ? std::string()
+                 : fmt::format("{} is not a number from {} to {}", shown(text), lowest, highest);
   };
   return {check, ""};
 }
@@ -59,32 +62,58 @@ constexpr std::uint64_t most_versions = 1U << 20U;
 
 void add_common(CLI::App& command, common_settings& common) {
   add_choice(command, "--device", common.runtime.device,
-             std::map<std::string, device>{{"auto", device::automatic}, {"gpu", device::gpu}, {"cpu", device::cpu}},
+             std::map<std::string, device>{
+                 {"auto", device::automatic}, {"gpu", device::gpu}, {"cpu", device::cpu}},
              "Where to run; auto takes the GPU if there is one");
-  command.add_option("--ranks", common.runtime.ranks, "Ranks to run on; only 1 is supported")->transform(count_between(1, 1));
-  command.add_option("--max-replicas", common.runtime.max_replicas, "The most other ranks that copy one rank's objects")
+  command.add_option("--ranks", common.runtime.ranks, "Ranks to run on; only 1 is supported")
+      ->transform(count_between(1, 1));
+  command
+      .add_option("--max-replicas", common.runtime.max_replicas,
+                  "The most other ranks that copy one rank's objects")
       ->transform(count_between(0, 1U << 20U));
-  command.add_option("--seed", common.seed, "Seeds generated inputs")->transform(count_between(0, ~std::uint64_t{0}));
-  command.add_option("-o,--output", common.output, "Write the result to this file, which is replaced only on success")->type_name("FILE");
+  command.add_option("--seed", common.seed, "Seeds generated inputs")
+      ->transform(count_between(0, ~std::uint64_t{0}));
+  command
+      .add_option("-o,--output", common.output,
+                  "Write the result to this file, which is replaced only on success")
+      ->type_name("FILE");
 }
 
 void add_ledger(CLI::App& app, common_settings& common, ledger_settings& settings) {
-  CLI::App& command = *app.add_subcommand("ledger", "Apply a CSV file of transfers and print the balances");
+  CLI::App& command =
+      *app.add_subcommand("ledger", "Apply a CSV file of transfers and print the balances");
   command.add_option("FILE", settings.file, "The transfers, or - for standard input")->required();
-  command.add_option("--columns", settings.format.columns, "Which columns to use, by name or by number from 1")
-      ->delimiter(',')->allow_extra_args(false)->type_name("FROM,TO,AMOUNT");
-  const CLI::Option* opening = command.add_option("--opening", settings.format.opening, "The opening balance of accounts not in --accounts")->type_name("AMOUNT");
-  command.add_option("--accounts", settings.accounts, "Opening balances, in the form that ledger prints")->type_name("FILE");
-  command.add_flag("--allow-overdraft", settings.allow_overdraft, "Apply transfers that overdraw, instead of declining them");
-  command.add_option("--order", "any: transfers may apply in any order")->check(CLI::IsMember({"any"}));
-  command.add_option("--journal", settings.journal, "Write a serial order that explains the result")->type_name("FILE");
-  add_choice(command, "--delimiter", settings.format.delimiter,
-             std::map<std::string, char>{{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"bar", '|'}},
-             "What separates cells, where the file leaves it in doubt");
+  command
+      .add_option("--columns", settings.format.columns,
+                  "Which columns to use, by name or by number from 1")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("FROM,TO,AMOUNT");
+  const CLI::Option* opening = command
+                                   .add_option("--opening", settings.format.opening,
+                                               "The opening balance of accounts not in --accounts")
+                                   ->type_name("AMOUNT");
+  command
+      .add_option("--accounts", settings.accounts,
+                  "Opening balances, in the form that ledger prints")
+      ->type_name("FILE");
+  command.add_flag("--allow-overdraft", settings.allow_overdraft,
+                   "Apply transfers that overdraw, instead of declining them");
+  command.add_option("--order", "any: transfers may apply in any order")
+      ->check(CLI::IsMember({"any"}));
+  command
+      .add_option("--journal", settings.journal, "Write a serial order that explains the result")
+      ->type_name("FILE");
+  add_choice(
+      command, "--delimiter", settings.format.delimiter,
+      std::map<std::string, char>{{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"bar", '|'}},
+      "What separates cells, where the file leaves it in doubt");
   add_choice(command, "--decimal-mark", settings.format.mark,
-             std::map<std::string, decimal_mark>{{"point", decimal_mark::point}, {"comma", decimal_mark::comma}},
+             std::map<std::string, decimal_mark>{{"point", decimal_mark::point},
+                                                 {"comma", decimal_mark::comma}},
              "The decimal mark, where the file leaves it in doubt");
-  command.add_option("--max-versions", common.runtime.max_versions, "K, for stale reads")->transform(count_between(0, most_versions));
+  command.add_option("--max-versions", common.runtime.max_versions, "K, for stale reads")
+      ->transform(count_between(0, most_versions));
   add_common(command, common);
   command.callback([&common, &settings, opening] {
     settings.opening_given = opening->count() != 0;
@@ -93,18 +122,24 @@ void add_ledger(CLI::App& app, common_settings& common, ledger_settings& setting
 }
 
 void add_bench(CLI::App& app, common_settings& common, bench_settings& settings) {
-  CLI::App& command = *app.add_subcommand("bench", "Measure workloads; options that take lists sweep them");
+  CLI::App& command =
+      *app.add_subcommand("bench", "Measure workloads; options that take lists sweep them");
   command.footer(describe_workloads());
   const auto add_list = [&](const char* name, auto& values, const char* help) {
     return command.add_option(name, values, help)->delimiter(',')->allow_extra_args(false);
   };
   command.add_option("WORKLOAD", settings.workloads, "What to measure")->required();
   add_list("--engine", settings.engines, "Which engines to run");
-  add_list("--objects", settings.objects, "Shared objects, such as 1000 or 2^20")->transform(count_between(1, 1U << 31U));
-  add_list("--ops", settings.ops, "Operations in a run")->transform(count_between(1, std::uint64_t{1} << 40U));
-  add_list("--read-percent", settings.read_percents, "The share of operations that only read")->check(number_between(0, 100));
-  add_list("--zipf", settings.zipfs, "The skew of the keys; 0 is uniform")->check(number_between(0, 4));
-  add_list("--max-versions", settings.max_versions, "K; above 1, reads are stale")->transform(count_between(0, most_versions));
+  add_list("--objects", settings.objects, "Shared objects, such as 1000 or 2^20")
+      ->transform(count_between(1, 1U << 31U));
+  add_list("--ops", settings.ops, "Operations in a run")
+      ->transform(count_between(1, std::uint64_t{1} << 40U));
+  add_list("--read-percent", settings.read_percents, "The share of operations that only read")
+      ->check(number_between(0, 100));
+  add_list("--zipf", settings.zipfs, "The skew of the keys; 0 is uniform")
+      ->check(number_between(0, 4));
+  add_list("--max-versions", settings.max_versions, "K; above 1, reads are stale")
+      ->transform(count_between(0, most_versions));
   command.add_flag("--json", settings.json, "Print one JSON object a line instead of CSV");
   add_common(command, common);
   command.callback([&common, &settings] { run_bench(common, settings); });

@@ -1,6 +1,7 @@
 // What all backends share.
 #include <atomic>
 #include <limits>
+
 #include <txlane/platform/error.hpp>
 #include <txlane/platform/gpu.hpp>
 

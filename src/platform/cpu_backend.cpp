@@ -1,9 +1,10 @@
 // The backend whose lanes are CPU threads and whose memory is the host's.
-#include <sched.h>
-
 #include <algorithm>
 #include <cstring>
 #include <new>
+
+#include <sched.h>
+
 #include <txlane/platform/error.hpp>
 #include <txlane/platform/gpu.hpp>
 
@@ -16,7 +17,8 @@ constexpr std::align_val_t alignment{256};
 
 u32 usable_cores() {
   cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return static_cast<u32>(CPU_COUNT(&allowed));
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
+    return static_cast<u32>(CPU_COUNT(&allowed));
   return std::max(1U, std::thread::hardware_concurrency());
 }
 
@@ -48,7 +50,9 @@ class cpu_backend final : public backend {
   }
   void wait(stream /*on*/) override {}
 
-  void run_threads(u32 lanes, const std::function<void(u32)>& work) override { pool_.run(lanes, work); }
+  void run_threads(u32 lanes, const std::function<void(u32)>& work) override {
+    pool_.run(lanes, work);
+  }
 
  private:
   u32 threads_ = usable_cores();

@@ -3,6 +3,7 @@
 
 #include <exception>
 #include <mutex>
+
 #include <txlane/platform/unwind.hpp>
 
 namespace txlane::detail {

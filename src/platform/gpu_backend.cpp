@@ -1,10 +1,11 @@
 // The backend on a CUDA device.
-#include <cuda_runtime_api.h>
-#include <link.h>
-
 #include <atomic>
 #include <cstdint>
 #include <string_view>
+
+#include <cuda_runtime_api.h>
+#include <link.h>
+
 #include <txlane/platform/error.hpp>
 #include <txlane/platform/gpu.hpp>
 
@@ -19,7 +20,8 @@ struct destroyer {
   void operator()(Handle* handle) const noexcept { Destroy(handle); }
 };
 using owned_stream = std::unique_ptr<CUstream_st, destroyer<CUstream_st, cudaStreamDestroy>>;
-using owned_pool = std::unique_ptr<CUmemPoolHandle_st, destroyer<CUmemPoolHandle_st, cudaMemPoolDestroy>>;
+using owned_pool =
+    std::unique_ptr<CUmemPoolHandle_st, destroyer<CUmemPoolHandle_st, cudaMemPoolDestroy>>;
 
 owned_stream make_stream(unsigned flags) {
   stream made = nullptr;
@@ -30,7 +32,8 @@ owned_stream make_stream(unsigned flags) {
 /// Null on a device that has no pools.
 owned_pool make_pool(int ordinal) {
   int supported = 0;
-  check(cudaDeviceGetAttribute(&supported, cudaDevAttrMemoryPoolsSupported, ordinal), "querying the GPU");
+  check(cudaDeviceGetAttribute(&supported, cudaDevAttrMemoryPoolsSupported, ordinal),
+        "querying the GPU");
   if (supported == 0) return nullptr;
   cudaMemPoolProps where{};
   where.allocType = cudaMemAllocationTypePinned;
@@ -39,7 +42,8 @@ owned_pool make_pool(int ordinal) {
   check(cudaMemPoolCreate(&made, &where), "creating a memory pool");
   owned_pool pool(made);
   std::uint64_t keep = pooled_bytes;
-  check(cudaMemPoolSetAttribute(made, cudaMemPoolAttrReleaseThreshold, &keep), "creating a memory pool");
+  check(cudaMemPoolSetAttribute(made, cudaMemPoolAttrReleaseThreshold, &keep),
+        "creating a memory pool");
   return pool;
 }
 
@@ -77,7 +81,8 @@ class gpu_backend final : public backend {
     // A pool would try to map all of an impossible request before it gave up.
     cudaError_t result = cudaErrorMemoryAllocation;
     if (bytes <= properties_.totalGlobalMem) {
-      result = pool_ ? cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), on) : cudaMalloc(&memory, bytes);
+      result = pool_ ? cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), on)
+                     : cudaMalloc(&memory, bytes);
     }
     if (result == cudaErrorMemoryAllocation) {
       cudaGetLastError();
@@ -99,7 +104,9 @@ class gpu_backend final : public backend {
   void zero(void* memory, size_t bytes, stream on) override {
     check(cudaMemsetAsync(memory, 0, bytes, on), "clearing GPU memory");
   }
-  void copy(void* to, const void* from, size_t bytes, stream on) override { gpu::copy(to, from, bytes, on); }
+  void copy(void* to, const void* from, size_t bytes, stream on) override {
+    gpu::copy(to, from, bytes, on);
+  }
   void wait(stream on) override { check(cudaStreamSynchronize(on), "waiting for the GPU"); }
 
   void run_threads(u32 /*lanes*/, const std::function<void(u32)>& /*work*/) override {
@@ -121,7 +128,8 @@ bool driver_loaded() {
     // Asking by symbol would miss it: the CUDA runtime opens the driver privately.
     dl_iterate_phdr(
         [](dl_phdr_info* library, size_t /*size*/, void* /*data*/) {
-          if (std::string_view(library->dlpi_name).find("libcuda.so") != std::string_view::npos) loaded = true;
+          if (std::string_view(library->dlpi_name).find("libcuda.so") != std::string_view::npos)
+            loaded = true;
           return 0;
         },
         nullptr);

@@ -1,10 +1,12 @@
 // The CPU side of thread.hpp and unwind.hpp.
 #include <atomic>
 #include <chrono>
+#include <csetjmp>
 #include <thread>
+#include <utility>
+
 #include <txlane/platform/error.hpp>
 #include <txlane/platform/thread.hpp>
-#include <utility>
 
 #include "platform/first_exception.hpp"
 
@@ -13,6 +15,7 @@ namespace {
 
 struct thread_state {
   std::exception_ptr kept;
+  std::jmp_buf* way_out = nullptr;
   bool in_transactions = false;
 };
 
@@ -53,10 +56,26 @@ void report_kept(first_exception& to, word input) {
   to.input = input;
 }
 
+// NOLINTBEGIN(modernize-avoid-setjmp-longjmp,bugprone-std-exception-baseclass): no body may catch
+// it.
+void abandon_body() {
+  if (std::jmp_buf* way_out = this_thread().way_out) std::longjmp(*way_out, 1);
+  throw body_abandoned{};
+}
+
+void call_without_unwinding(void (*body)(void*), void* closure) {
+  std::jmp_buf way_out;
+  this_thread().way_out = &way_out;
+  if (setjmp(way_out) == 0) body(closure);
+  this_thread().way_out = nullptr;
+}
+// NOLINTEND(modernize-avoid-setjmp-longjmp,bugprone-std-exception-baseclass)
+
 void enter_transactions() {
   if (std::exchange(this_thread().in_transactions, true)) {
     throw error(
-        "a body may not start a transaction or call its runtime: pass `tx` to the function instead");
+        "a body may not start a transaction or call its runtime: pass `tx` to the function "
+        "instead");
   }
 }
 

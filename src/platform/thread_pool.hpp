@@ -6,8 +6,9 @@
 #include <functional>
 #include <mutex>
 #include <thread>
-#include <txlane/platform/config.hpp>
 #include <vector>
+
+#include <txlane/platform/config.hpp>
 
 namespace txlane::detail {
 

@@ -29,7 +29,8 @@ std::string cause_of(status ending) {
     case status::out_of_range:
       return "an index is out of range";
     case status::access_limit:
-      return "it is past the access limit of " + std::to_string(max_objects_per_transaction) + " objects";
+      return "it is past the access limit of " + std::to_string(max_objects_per_transaction) +
+             " objects";
     case status::wrong_runtime:
       return "it uses an array of another runtime";
     default:
@@ -38,8 +39,10 @@ std::string cause_of(status ending) {
 }
 
 [[noreturn]] void throw_first_failure(const outcome<void>& done, const first_exception& caught) {
-  const status* first = std::ranges::find_if(done.status, [](status ending) { return verdict(ending).failed(); });
-  const std::string cause = "the transaction for input " + std::to_string(first - done.status.begin()) +
+  const status* first =
+      std::ranges::find_if(done.status, [](status ending) { return verdict(ending).failed(); });
+  const std::string cause = "the transaction for input " +
+                            std::to_string(first - done.status.begin()) +
                             " failed: " + cause_of(*first);
   const std::string rest = " (" + std::to_string(done.stats.failures) + " of " +
                            std::to_string(done.status.size()) +
@@ -70,7 +73,9 @@ buffer run_batch(core& owner, const batch& work, outcome<void>& done) {
   const core::turn turn(owner, work.options.callers_stream);
   turn.report_abandoned();
 
-  const auto per_input = [&](size_t size) { return buffer(turn.device(), work.count, size, turn.queue()); };
+  const auto per_input = [&](size_t size) {
+    return buffer(turn.device(), work.count, size, turn.queue());
+  };
   buffer results = per_input(work.result_size);
   buffer statuses = per_input(sizeof(status));
   buffer places = per_input(work.options.ordered ? sizeof(word) : 0);
@@ -88,7 +93,8 @@ buffer run_batch(core& owner, const batch& work, outcome<void>& done) {
   done.status = column<status>(std::move(statuses), work.count);
   if (done.stats.failures != 0 && work.options.throws) throw_first_failure(done, caught);
   if (work.options.ordered) done.order = serial_order(column<word>(std::move(places), work.count));
-  done.stats.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
+  done.stats.seconds =
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
   return results;
 }
 

@@ -57,7 +57,9 @@ core::core(const options& chosen)
 }
 
 core::turn::turn(core& owner, std::optional<stream> callers)
-    : core_(&owner), lock_(lock_outside_bodies(owner.mutex_)), queue_(owner.backend_->enter(callers)) {}
+    : core_(&owner),
+      lock_(lock_outside_bodies(owner.mutex_)),
+      queue_(owner.backend_->enter(callers)) {}
 
 domain core::turn::home(bool with_arena) const {
   const u32 pages = arena_pages(*device());

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+
 #include <txlane/runtime/batch.hpp>
 
 #include "runtime/throttle.hpp"
@@ -20,6 +21,7 @@ struct experience {
 struct round_state {
   buffer counts;
   tally last_counts{};
+  bool unsettled = false;  ///< an error ended the last batch, so `counts` may be ahead
   buffer retries;
   std::map<const kernel*, experience> kernels;
 };

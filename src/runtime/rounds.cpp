@@ -29,7 +29,8 @@ struct tuning {
 // Short bodies fill a GPU's memory system with a fraction of its threads. A trial is some twenty
 // times the cost of starting a round.
 constexpr tuning gpu_tuning{.first_halvings = 2, .trial_nanoseconds = 200'000, .largest_chunk = 8};
-constexpr tuning cpu_tuning{.first_halvings = 0, .trial_nanoseconds = 2'000'000, .largest_chunk = 256};
+constexpr tuning cpu_tuning{
+    .first_halvings = 0, .trial_nanoseconds = 2'000'000, .largest_chunk = 256};
 
 class batch_run {
  public:
@@ -40,6 +41,9 @@ class batch_run {
         tuning_(turn.device()->kind() == device::gpu ? gpu_tuning : cpu_tuning) {
     plan_.out = out;
     plan_.counts = turn.rounds().counts.data<tally>();
+    if (std::exchange(turn.rounds().unsettled, true)) {
+      turn.device()->copy(&turn.rounds().last_counts, plan_.counts, sizeof(tally), turn.queue());
+    }
     plan_.first_retry = turn.rounds().last_counts.deferred;
   }
 
@@ -47,6 +51,7 @@ class batch_run {
     if (work_->lean != nullptr && !turn_->shared()) run_with(*work_->lean);
     run_with(*work_->general);
     stats_.commits = work_->count - stats_.cancels - stats_.failures;
+    turn_->rounds().unsettled = false;
     return stats_;
   }
 
@@ -142,7 +147,8 @@ class batch_run {
 
 }  // namespace
 
-statistics run_rounds(const core::turn& turn, const batch& work, const void* inputs, const outputs& out) {
+statistics run_rounds(const core::turn& turn, const batch& work, const void* inputs,
+                      const outputs& out) {
   return batch_run(turn, work, inputs, out).run();
 }
 

@@ -6,6 +6,7 @@
 namespace txlane::detail {
 
 /// `inputs` is the batch's inputs within the device's reach.
-statistics run_rounds(const core::turn& turn, const batch& work, const void* inputs, const outputs& out);
+statistics run_rounds(const core::turn& turn, const batch& work, const void* inputs,
+                      const outputs& out);
 
 }  // namespace txlane::detail

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <string>
+
 #include <txlane/runtime/storage.hpp>
 
 #include "runtime/core.hpp"
@@ -13,10 +14,12 @@ namespace {
 constexpr size_t staging_bytes = size_t{64} << 20U;
 
 TXLANE_FN void copy_bytes(void* to, const void* from, size_t bytes) {
-  const bool whole_word = bytes == sizeof(word) &&
-                          (reinterpret_cast<word>(to) | reinterpret_cast<word>(from)) % sizeof(word) == 0;
+  const bool whole_word =
+      bytes == sizeof(word) &&
+      (reinterpret_cast<word>(to) | reinterpret_cast<word>(from)) % sizeof(word) == 0;
   if (whole_word) {
-    memcpy(__builtin_assume_aligned(to, sizeof(word)), __builtin_assume_aligned(from, sizeof(word)), sizeof(word));
+    memcpy(__builtin_assume_aligned(to, sizeof(word)), __builtin_assume_aligned(from, sizeof(word)),
+           sizeof(word));
   } else {
     memcpy(to, from, bytes);
   }
@@ -45,7 +48,8 @@ struct get_value {
   TXLANE_FN void operator()(size_t i) const {
     const auto keep = [&](size_t index, word value) {
       const size_t done = index * sizeof(word);
-      copy_bytes(values + (i * object_size) + done, &value, smaller(sizeof(word), object_size - done));
+      copy_bytes(values + (i * object_size) + done, &value,
+                 smaller(sizeof(word), object_size - done));
     };
     word entry = 0;
     while (!try_copy(cells + (i * cell_stride(object_size)), object_size, entry, keep)) pause(64);
@@ -59,12 +63,14 @@ void in_pieces(size_t total, size_t object_size, Move move) {
   for (size_t done = 0; done < total; done += piece) move(done, std::min(piece, total - done));
 }
 
-void put(const core::turn& turn, cell* cells, size_t count, size_t object_size, const void* values, bool repeat) {
+void put(const core::turn& turn, cell* cells, size_t count, size_t object_size, const void* values,
+         bool repeat) {
   const size_t step = repeat ? 0 : object_size;
   buffer staging;
   in_pieces(count, object_size, [&](size_t done, size_t piece) {
-    const void* source = within_reach(turn.device(), static_cast<const char*>(values) + (done * step),
-                                      repeat ? object_size : piece * object_size, staging, turn.queue());
+    const void* source =
+        within_reach(turn.device(), static_cast<const char*>(values) + (done * step),
+                     repeat ? object_size : piece * object_size, staging, turn.queue());
     for_each_index(*turn.device(), turn.queue(), piece,
                    put_value{.cells = cells + (done * cell_stride(object_size)),
                              .object_size = object_size,
@@ -85,7 +91,9 @@ storage::storage(std::shared_ptr<core> owner, size_t count, size_t object_size, 
   put(turn, cell_at(0), count, object_size, values, repeat);
 }
 
-location storage::first() const { return {.at = cell_at(0), .runtime = core_ ? core_->identity() : nullptr}; }
+location storage::first() const {
+  return {.at = cell_at(0), .runtime = core_ ? core_->identity() : nullptr};
+}
 
 int storage::home(size_t index) const {
   check_range(index, 1);
@@ -117,10 +125,12 @@ void storage::copy_out(size_t first, size_t count, void* values, std::optional<s
 
 void storage::check_range(size_t first, size_t count) const {
   if (first <= size() && count <= size() - first) return;
-  throw error("out of range: " + std::to_string(count) + " object(s) from index " + std::to_string(first) +
-              ", in an array of " + std::to_string(size()));
+  throw error("out of range: " + std::to_string(count) + " object(s) from index " +
+              std::to_string(first) + ", in an array of " + std::to_string(size()));
 }
 
-cell* storage::cell_at(size_t index) const { return cells_.data<cell>() + (index * cell_stride(object_size_)); }
+cell* storage::cell_at(size_t index) const {
+  return cells_.data<cell>() + (index * cell_stride(object_size_));
+}
 
 }  // namespace txlane::detail

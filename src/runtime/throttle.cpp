@@ -30,8 +30,8 @@ u32 throttle::halvings_to_run() const {
 
 pace throttle::next(word remaining) const {
   const u32 lanes = std::min(lanes_at(halvings_to_run()), ceiling_);
-  const bool known_good = phase_ == phase::settled && lanes <= remaining &&
-                          lanes == lanes_at(halvings_);
+  const bool known_good =
+      phase_ == phase::settled && lanes <= remaining && lanes == lanes_at(halvings_);
   return {.lanes = static_cast<u32>(std::min<word>(lanes, remaining)),
           .slice = known_good ? trials_per_long_round * trial_ : trial_};
 }
@@ -56,7 +56,8 @@ void throttle::observe(const round_report& report) {
   }
   if (report.nanoseconds < trial_ / 2) return;  // mostly the cost of starting
 
-  const double rate = static_cast<double>(report.finished) / static_cast<double>(report.nanoseconds);
+  const double rate =
+      static_cast<double>(report.finished) / static_cast<double>(report.nanoseconds);
   if (phase_ == phase::settled) {
     watch(rate, report.nanoseconds);
   } else if (phase_ == phase::measuring) {
@@ -71,7 +72,8 @@ void throttle::observe(const round_report& report) {
 /// Skips a trial that has no width to try.
 void throttle::enter(phase wanted) {
   if (wanted == phase::trying_wider && halvings_ == 0) wanted = phase::trying_narrower;
-  if (wanted == phase::trying_narrower && (widened_ || lanes_at(halvings_) == 1)) wanted = phase::settled;
+  if (wanted == phase::trying_narrower && (widened_ || lanes_at(halvings_) == 1))
+    wanted = phase::settled;
   phase_ = wanted;
   settled_for_ = 0;
 }

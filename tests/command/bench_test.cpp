@@ -17,15 +17,18 @@ TXLANE_DEVICE_SUITE(bench);
 
 TEST_P(bench, sweeps_every_bank_engine_and_writes_a_verified_record_for_each) {
   const command_result run = scratch_folder().shell(
-      "txlane bench bank --json --ops 3000 --objects 2^9 --zipf 0.9 --read-percent 0,50,100 --max-versions 1,8 "
-      "--engine txlane,locks,atomics,cpu-locks,txlane-shared,txlane-atomically" + device_option(GetParam()));
+      "txlane bench bank --json --ops 3000 --objects 2^9 --zipf 0.9 --read-percent 0,50,100 "
+      "--max-versions 1,8 "
+      "--engine txlane,locks,atomics,cpu-locks,txlane-shared,txlane-atomically" +
+      device_option(GetParam()));
   ASSERT_EQ(run.status, 0) << run.err;
   std::istringstream lines(run.out);
   int records = 0;
   for (std::string line; std::getline(lines, line); ++records) {
     const auto record = nlohmann::json::parse(line);
-    for (const char* field : {"workload", "engine", "device", "ranks", "max_versions", "objects", "read_percent", "zipf",
-                              "link_gbps", "ops_per_second", "commits", "aborts", "messages", "bytes", "refresh_bytes", "hardware"}) {
+    for (const char* field : {"workload", "engine", "device", "ranks", "max_versions", "objects",
+                              "read_percent", "zipf", "link_gbps", "ops_per_second", "commits",
+                              "aborts", "messages", "bytes", "refresh_bytes", "hardware"}) {
       EXPECT_TRUE(record.contains(field)) << field;
     }
     EXPECT_EQ(record["format_version"], 1);
@@ -39,18 +42,22 @@ TEST_P(bench, sweeps_every_bank_engine_and_writes_a_verified_record_for_each) {
 
 TEST(bench_command, prints_csv_and_refuses_bad_usage) {
   const scratch_folder folder;
-  EXPECT_THAT(folder.shell("txlane bench bank --device cpu --ops 10 --objects 2 --engine txlane").out,
-              ::testing::MatchesRegex("workload,engine,device,.*verified\nbank,txlane,cpu,.*,true\n"));
+  EXPECT_THAT(
+      folder.shell("txlane bench bank --device cpu --ops 10 --objects 2 --engine txlane").out,
+      ::testing::MatchesRegex("workload,engine,device,.*verified\nbank,txlane,cpu,.*,true\n"));
   expect_refused(folder.shell("txlane bench bunk"), "there is no workload \"bunk\"");
   expect_refused(folder.shell("txlane bench bank --engine magic"), "bank has no engine \"magic\"");
   expect_refused(folder.shell("txlane bench bank --objects 1"), "at least 2");
-  for (const char* option : {"--objects -5", "--ops 0", "--ops 2^64", "--read-percent 101", "--zipf nan", "--max-versions 1.5"}) {
+  for (const char* option : {"--objects -5", "--ops 0", "--ops 2^64", "--read-percent 101",
+                             "--zipf nan", "--max-versions 1.5"}) {
     expect_refused(folder.shell(std::string("txlane bench bank ") + option), "is not a");
   }
 }
 
 TEST(bank_check, notices_lost_money_wrong_results_and_overdrafts) {
-  const app::bank_data data(app::bench_device(device::cpu), app::bench_point{.objects = 50, .ops = 400, .read_percent = 25, .seed = 1});
+  const app::bank_data data(
+      app::bench_device(device::cpu),
+      app::bench_point{.objects = 50, .ops = 400, .read_percent = 25, .seed = 1});
   std::vector<std::int64_t> balances = data.openings.to_vector();
   std::vector<std::int64_t> results;
   std::size_t a_look_up = 0;
@@ -62,7 +69,8 @@ TEST(bank_check, notices_lost_money_wrong_results_and_overdrafts) {
   }
   const auto fault = [&](std::vector<std::int64_t> ending, std::vector<std::int64_t> answers) {
     app::measurement result;
-    check_bank_run(data, {.ops = data.ops, .results = answers.data(), .balances = ending.data()}, result);
+    check_bank_run(data, {.ops = data.ops, .results = answers.data(), .balances = ending.data()},
+                   result);
     return result.fault;
   };
   const auto with = [](std::vector<std::int64_t> values, std::size_t i, std::int64_t value) {
@@ -72,7 +80,8 @@ TEST(bank_check, notices_lost_money_wrong_results_and_overdrafts) {
   EXPECT_EQ(fault(balances, results), "");
   EXPECT_THAT(fault(with(balances, 3, balances[3] - 1), results), HasSubstr("not explained"));
   EXPECT_THAT(fault(balances, with(results, a_look_up, -1)), HasSubstr("impossible"));
-  EXPECT_THAT(fault(data.openings.to_vector(), std::vector<std::int64_t>(data.ops)), HasSubstr("declined"));
+  EXPECT_THAT(fault(data.openings.to_vector(), std::vector<std::int64_t>(data.ops)),
+              HasSubstr("declined"));
 }
 
 TEST(zipf_keys, follow_their_weights) {
@@ -85,7 +94,8 @@ TEST(zipf_keys, follow_their_weights) {
     std::ranges::sort(shares, std::greater{});
     double total = 0;
     for (int k = 1; k <= 6; ++k) total += std::pow(k, -theta);
-    for (std::size_t k = 1; k <= 6; ++k) EXPECT_NEAR(shares[k - 1], std::pow(k, -theta) / total, 0.005) << theta;
+    for (std::size_t k = 1; k <= 6; ++k)
+      EXPECT_NEAR(shares[k - 1], std::pow(k, -theta) / total, 0.005) << theta;
   }
 }
 

@@ -1,4 +1,5 @@
-// Files of transfers as people save them: each reads as the same transfers, or is refused with its cause.
+// Files of transfers as people save them: each reads as the same transfers, or is refused with its
+// cause.
 #include "ledger/book.hpp"
 
 #include <random>
@@ -21,7 +22,8 @@ std::string read(const std::string& bytes, const book_format& format = {}) {
     const book found = read_book(decode("f.csv", bytes), nullptr, format);
     std::vector<std::string> rows;
     for (const auto& t : found.transfers) {
-      rows.push_back(fmt::format("{}>{}:{}", found.names[t.from], found.names[t.to], to_string({.units = t.amount, .scale = found.scale})));
+      rows.push_back(fmt::format("{}>{}:{}", found.names[t.from], found.names[t.to],
+                                 to_string({.units = t.amount, .scale = found.scale})));
     }
     return fmt::format("{}", fmt::join(rows, " "));
   } catch (const input_error& problem) {
@@ -43,7 +45,8 @@ TEST(ledger_files, in_every_usual_form_read_alike) {
            "from,to,amount\na,b,1234.50\nb,c,2\n",
            "from,to,amount\r\na,b,1234.50\r\nb,c,2",
            "from,to,amount\ra,b,1234.50\rb,c,2\r",
-           "\xEF\xBB\xBF\"From\",\"TO\",\"Amount (EUR)\"\n\"a\",\"b\",\"1,234.50\"\n\"b\",\"c\",\"2\"\n",
+           "\xEF\xBB\xBF\"From\",\"TO\",\"Amount "
+           "(EUR)\"\n\"a\",\"b\",\"1,234.50\"\n\"b\",\"c\",\"2\"\n",
            "from;to;amount\na;b;1234,50\nb;c;2\n",
            "sep=;\nPayer;Payee;Amount\na;b;1.234,50 €\nb;c;2 €\n",
            "Sender\tRecipient\tValue\na\tb\t1 234,50\nb\tc\t2\n",
@@ -52,7 +55,8 @@ TEST(ledger_files, in_every_usual_form_read_alike) {
            "a,b,1234.50\nb,c,2\n",
            "a;b;1234,50\nb;c;2\n",
            "March transfers;;\na;b;1234,50\nb;c;2\n",
-           " amount , note , to_account , From Account ,,\n 1234.50 , \"x,\ny\" , b , a ,,\n0.2e1,,c,b\n",
+           " amount , note , to_account , From Account ,,\n 1234.50 , \"x,\ny\" , b , a "
+           ",,\n0.2e1,,c,b\n",
            "id,account_id,account_to,amount\n1,a,b,1234.50\n2,b,c,2\n",
            utf16(u"\uFEFFfrom\tto\tamount\r\na\tb\t1234.50\r\nb\tc\t2\r\n", false),
            utf16(u"\uFEFFfrom,to,amount\na,b,1234.50\nb,c,2\n", true),
@@ -68,22 +72,27 @@ TEST(ledger_files, have_their_columns_chosen_by_name_or_number) {
   EXPECT_EQ(read(file, {.columns = {"4", "3", "2"}}), "a>b:5");
   EXPECT_EQ(read(file, {.columns = {"4", "An", "2"}}), "a>b:5");
   EXPECT_EQ(read("1,5,b,a\n", {.columns = {"4", "3", "2"}}), "a>b:5");
-  EXPECT_THAT(read(file), HasSubstr("line 2: found no column for the payer or the payee or the amount"));
-  EXPECT_THAT(read(file, {.columns = {"Von", "Nach", "Betrag"}}), HasSubstr("no column for \"Nach\""));
+  EXPECT_THAT(read(file),
+              HasSubstr("line 2: found no column for the payer or the payee or the amount"));
+  EXPECT_THAT(read(file, {.columns = {"Von", "Nach", "Betrag"}}),
+              HasSubstr("no column for \"Nach\""));
   EXPECT_THAT(read(file, {.columns = {"4", "3", "9"}}), HasSubstr("no column for \"9\""));
   EXPECT_THAT(read(file, {.columns = {"0", "3", "2"}}), HasSubstr("numbers start at 1"));
   EXPECT_THAT(read(file, {.columns = {"Von", "4", "2"}}), HasSubstr("chosen twice"));
 }
 
 TEST(ledger_files, keep_account_names_as_they_are) {
-  EXPECT_EQ(read("from,to,amount\n007,7,1\n\"O\"\"Neil, J\",Žofie,2\nA,a,3\n"), "007>7:1 O\"Neil, J>Žofie:2 A>a:3");
+  EXPECT_EQ(read("from,to,amount\n007,7,1\n\"O\"\"Neil, J\",Žofie,2\nA,a,3\n"),
+            "007>7:1 O\"Neil, J>Žofie:2 A>a:3");
   EXPECT_EQ(read(utf16(u"\uFEFFŽ,\U0001F600,1\n", false)), "Ž>\U0001F600:1");
   EXPECT_EQ(read("from,to,amount\n"), "");
-  EXPECT_THAT(read_book(decode("f", "Al,al,1\n"), nullptr, {}).notes, ::testing::ElementsAre(HasSubstr("letter case")));
+  EXPECT_THAT(read_book(decode("f", "Al,al,1\n"), nullptr, {}).notes,
+              ::testing::ElementsAre(HasSubstr("letter case")));
 }
 
 TEST(ledger_files, that_could_be_read_two_ways_are_refused_until_an_option_decides) {
-  EXPECT_THAT(read("from;to;amount\na;b;5\na;b;1.234\n"), HasSubstr("line 3: the amount \"1.234\" is ambiguous"));
+  EXPECT_THAT(read("from;to;amount\na;b;5\na;b;1.234\n"),
+              HasSubstr("line 3: the amount \"1.234\" is ambiguous"));
   EXPECT_THAT(read("from,to,amount\na,b,\"1,234\"\n"), HasSubstr("ambiguous"));
   EXPECT_EQ(read("from;to;amount\na;b;1.234\n", {.mark = decimal_mark::comma}), "a>b:1234");
   EXPECT_EQ(read("from;to;amount\na;b;1.234\nb;a;0,5\n"), "a>b:1234.0 b>a:0.5");
@@ -129,8 +138,10 @@ TEST(ledger_files, without_a_header_lose_no_bad_first_row) {
   const book_format numbered{.columns = {"1", "2", "3"}};
   for (const book_format& format : {book_format{}, numbered}) {
     EXPECT_THAT(read("a,b,\nc,d,1\n", format), HasSubstr("line 1: the amount (column 3) is empty"));
-    EXPECT_THAT(read("a,b,12x\nc,d,1\n", format), HasSubstr("line 1: the amount \"12x\" is not a number"));
-    EXPECT_THAT(read("a,b,ten\nb,d,1\n", format), HasSubstr("line 1: the amount \"ten\" is not a number"));
+    EXPECT_THAT(read("a,b,12x\nc,d,1\n", format),
+                HasSubstr("line 1: the amount \"12x\" is not a number"));
+    EXPECT_THAT(read("a,b,ten\nb,d,1\n", format),
+                HasSubstr("line 1: the amount \"ten\" is not a number"));
     EXPECT_THAT(read("a,,\na,d,1\n", format), HasSubstr("line 1: the payee"));
   }
 }
@@ -139,7 +150,9 @@ TEST(ledger_files, that_are_not_tables_are_named_for_what_they_are) {
   EXPECT_THAT(read(""), HasSubstr("is empty"));
   EXPECT_THAT(read("\n,,\n"), HasSubstr("is empty"));
   EXPECT_THAT(read("PK\x03\x04rest"), HasSubstr("workbook"));
-  EXPECT_THAT(read("\xFF\xFE" "a"), HasSubstr("half a UTF-16 character"));
+  EXPECT_THAT(read("\xFF\xFE"
+                   "a"),
+              HasSubstr("half a UTF-16 character"));
   EXPECT_THAT(read("hello\x1B[2J\n"), HasSubstr("\"hello\\x1B[2J\""));
 }
 
@@ -162,9 +175,11 @@ TEST(decimals, survive_being_printed_and_read) {
   std::mt19937_64 random(1);
   for (int i = 0; i < 20'000; ++i) {
     const int128 size = ((int128{random() >> 1U} << 64U) | random()) >> (random() % 127);
-    const decimal number{.units = i % 2 == 0 ? size : -size, .scale = static_cast<int>(random() % 39)};
+    const decimal number{.units = i % 2 == 0 ? size : -size,
+                         .scale = static_cast<int>(random() % 39)};
     const std::string text = to_string(number);
-    const decimal back = value_of(to_numeral(text).value_or(numeral{}), decimal_mark::point).value_or(decimal{.scale = -1});
+    const decimal back = value_of(to_numeral(text).value_or(numeral{}), decimal_mark::point)
+                             .value_or(decimal{.scale = -1});
     ASSERT_TRUE(back.units == number.units && back.scale == number.scale) << text;
   }
 }

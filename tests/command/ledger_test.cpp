@@ -17,7 +17,8 @@ TXLANE_DEVICE_SUITE(ledger);
 std::vector<std::pair<std::string, std::string>> rows_of(const std::string& csv) {
   std::vector<std::pair<std::string, std::string>> rows;
   std::istringstream lines(csv.substr(csv.find('\n') + 1));
-  for (std::string first, second; std::getline(lines, first, ',') && std::getline(lines, second);) rows.emplace_back(first, second);
+  for (std::string first, second; std::getline(lines, first, ',') && std::getline(lines, second);)
+    rows.emplace_back(first, second);
   return rows;
 }
 
@@ -25,16 +26,19 @@ TEST_P(ledger, gives_the_known_answer_for_real_bank_orders) {
   const std::string file = public_data("berka-orders.csv");
   if (file.empty()) GTEST_SKIP() << "berka-orders.csv is not in TXLANE_DATA_DIR";
   const command_result run = scratch_folder().shell(fmt::format(
-      "txlane ledger '{}' --columns account_id,account_to,amount --opening 0 --allow-overdraft{}", file, device_option(GetParam())));
+      "txlane ledger '{}' --columns account_id,account_to,amount --opening 0 --allow-overdraft{}",
+      file, device_option(GetParam())));
   ASSERT_EQ(run.status, 0) << run.err;
 
   std::map<std::string, long long> cents;
   long long sum = 0;
-  for (auto [account, balance] : rows_of(run.out)) sum += cents[account] = std::stoll(balance.erase(balance.size() - 3, 1));
+  for (auto [account, balance] : rows_of(run.out))
+    sum += cents[account] = std::stoll(balance.erase(balance.size() - 3, 1));
   EXPECT_EQ(cents.size(), 10'202);
   EXPECT_EQ(sum, 0);
   EXPECT_EQ(cents["2"], -1'063'870);
-  const auto lowest = std::ranges::min_element(cents, {}, [](const auto& entry) { return entry.second; });
+  const auto lowest =
+      std::ranges::min_element(cents, {}, [](const auto& entry) { return entry.second; });
   EXPECT_EQ(lowest->first, "3005");
   EXPECT_EQ(lowest->second, -2'270'430);
 }
@@ -44,10 +48,13 @@ TEST_P(ledger, writes_a_journal_that_replays_a_contended_run_exactly) {
   for (const std::string& zeros : {std::string(), std::string(20, '0')}) {
     const std::vector<transfer> transfers = random_transfers(30'000, 12, 7);
     std::string file = "from,to,amount\n";
-    for (const transfer& t : transfers) file += fmt::format("{},{},{}{}\n\n", t.from, t.to, t.amount, zeros);
+    for (const transfer& t : transfers)
+      file += fmt::format("{},{},{}{}\n\n", t.from, t.to, t.amount, zeros);
     const scratch_folder folder;
     folder.write("t.csv", file);
-    const command_result run = folder.shell("txlane ledger t.csv --order any --journal j.csv --opening 90" + zeros + device_option(GetParam()));
+    const command_result run =
+        folder.shell("txlane ledger t.csv --order any --journal j.csv --opening 90" + zeros +
+                     device_option(GetParam()));
     ASSERT_EQ(run.status, 0) << run.err;
 
     const std::string journal = folder.read("j.csv");
@@ -64,7 +71,8 @@ TEST_P(ledger, writes_a_journal_that_replays_a_contended_run_exactly) {
     }
     EXPECT_THAT(seen, ::testing::Each(1));
     std::string expected = "account,balance\n";
-    for (std::size_t i = 0; i < model.size(); ++i) expected += fmt::format("{},{}{}\n", i, model[i], model[i] == 0 ? "" : zeros);
+    for (std::size_t i = 0; i < model.size(); ++i)
+      expected += fmt::format("{},{}{}\n", i, model[i], model[i] == 0 ? "" : zeros);
     EXPECT_EQ(run.out, expected);
   }
 }
@@ -73,17 +81,24 @@ TEST_P(ledger, is_exact_past_64_bits_and_refuses_a_balance_past_128) {
   const scratch_folder folder;
   const std::string command = "txlane ledger t.csv --allow-overdraft" + device_option(GetParam());
   folder.write("t.csv", "a,b,92233720368547758.07\na,b,0.01\n");
-  EXPECT_EQ(folder.shell(command).out, "account,balance\na,-92233720368547758.08\nb,92233720368547758.08\n");
+  EXPECT_EQ(folder.shell(command).out,
+            "account,balance\na,-92233720368547758.08\nb,92233720368547758.08\n");
   const std::string huge = "1" + std::string(38, '0');
   folder.write("t.csv", "c,d,1\na,b," + huge + "\n");
-  expect_refused(folder.shell(command + " --opening " + huge), "t.csv, line 2: this transfer makes a balance overflow");
-  expect_refused(folder.shell(command + " --opening=-" + huge), "t.csv, line 2: this transfer makes a balance overflow");
+  expect_refused(folder.shell(command + " --opening " + huge),
+                 "t.csv, line 2: this transfer makes a balance overflow");
+  expect_refused(folder.shell(command + " --opening=-" + huge),
+                 "t.csv, line 2: this transfer makes a balance overflow");
 }
 
 class ledger_command : public ::testing::Test {
  protected:
-  void SetUp() override { folder.write("t.csv", "from,to,amount\n=1+1,b,2.5\nb,\"c, d\",99\n10,9,1\n"); }
-  command_result run(const std::string& options) const { return folder.shell("txlane ledger --device cpu " + options); }
+  void SetUp() override {
+    folder.write("t.csv", "from,to,amount\n=1+1,b,2.5\nb,\"c, d\",99\n10,9,1\n");
+  }
+  command_result run(const std::string& options) const {
+    return folder.shell("txlane ledger --device cpu " + options);
+  }
 
   scratch_folder folder;
 };
@@ -98,11 +113,14 @@ TEST_F(ledger_command, declines_overdrafts_sorts_accounts_and_keeps_names_text) 
 
 TEST_F(ledger_command, continues_from_the_balances_that_it_printed) {
   ASSERT_EQ(run("t.csv --opening 10.125 -o b.csv").status, 0);
-  folder.write("u.csv", "=1+1;new;7,625\nnew;\"c, d\";0,5\n");
+  folder.write("u.csv", "from;to;amount\n=1+1;new;7,625\nnew;\"c, d\";0,5\n");
   ASSERT_EQ(run("u.csv --accounts b.csv --opening 1 -o b.csv").status, 0);
-  EXPECT_EQ(folder.read("b.csv"), "account,balance\n9,11.125\n10,9.125\n'=1+1,0.000\nb,12.625\n\"c, d\",10.625\nnew,8.125\n");
+  EXPECT_EQ(
+      folder.read("b.csv"),
+      "account,balance\n9,11.125\n10,9.125\n'=1+1,0.000\nb,12.625\n\"c, d\",10.625\nnew,8.125\n");
   folder.write("twice.csv", "account,balance\na,1\na,2\n");
-  expect_refused(run("t.csv --accounts twice.csv"), "twice.csv, line 3: the account \"a\" is already on line 2");
+  expect_refused(run("t.csv --accounts twice.csv"),
+                 "twice.csv, line 3: the account \"a\" is already on line 2");
 }
 
 TEST_F(ledger_command, replaces_its_files_only_on_success) {
@@ -116,7 +134,9 @@ TEST_F(ledger_command, replaces_its_files_only_on_success) {
   EXPECT_EQ(folder.read("out.csv") + folder.read("journal.csv"), "oldold");
   EXPECT_EQ(folder.shell("ls -A | grep -c txlane").out, "0\n");
 
-  const command_result linked = folder.shell("chmod 640 out.csv && ln -s out.csv link && txlane ledger t.csv --device cpu --opening 1 -o link && stat -c '%a %F' out.csv link");
+  const command_result linked = folder.shell(
+      "chmod 640 out.csv && ln -s out.csv link && txlane ledger t.csv --device cpu --opening 1 -o "
+      "link && stat -c '%a %F' out.csv link");
   EXPECT_EQ(linked.out, "640 regular file\n777 symbolic link\n");
   EXPECT_THAT(folder.read("out.csv"), HasSubstr("account,balance"));
 }

@@ -14,11 +14,14 @@ class anomaly : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-std::span<const recorded_access> accesses_of(const recorded_transaction& t) { return std::span(t.accesses).first(t.count); }
+std::span<const recorded_access> accesses_of(const recorded_transaction& t) {
+  return std::span(t.accesses).first(t.count);
+}
 
 class checker {
  public:
-  explicit checker(const history& recorded) : history_(&recorded), all_(recorded.transactions), after_(all_.size()) {}
+  explicit checker(const history& recorded)
+      : history_(&recorded), all_(recorded.transactions), after_(all_.size()) {}
 
   void run() {
     collect_versions();
@@ -40,16 +43,19 @@ class checker {
         std::vector<std::uint32_t>& chain = writers_[access.object];
         chain.resize(std::max<std::size_t>(chain.size(), access.saw.version + 2), stamp::initial);
         if (chain[access.saw.version + 1] != stamp::initial) {
-          throw anomaly(fmt::format("lost update: {} and {} both replaced version {} of object {}", id,
-                                    chain[access.saw.version + 1], access.saw.version, access.object));
+          throw anomaly(fmt::format("lost update: {} and {} both replaced version {} of object {}",
+                                    id, chain[access.saw.version + 1], access.saw.version,
+                                    access.object));
         }
         chain[access.saw.version + 1] = id;
       }
     }
     for (std::size_t object = 0; object < writers_.size(); ++object) {
-      const stamp last{.writer = writers_[object].back(), .version = static_cast<std::uint32_t>(writers_[object].size() - 1)};
+      const stamp last{.writer = writers_[object].back(),
+                       .version = static_cast<std::uint32_t>(writers_[object].size() - 1)};
       if (history_->final_values[object] != last) {
-        throw anomaly(fmt::format("lost update: object {} does not end at its last committed version", object));
+        throw anomaly(fmt::format(
+            "lost update: object {} does not end at its last committed version", object));
       }
     }
   }
@@ -59,23 +65,29 @@ class checker {
     const auto [writer, version] = access.saw;
     if (writer == stamp::torn) throw anomaly(fmt::format("torn read by {}", id));
     if (writer == stamp::intermediate) throw anomaly(fmt::format("intermediate read by {}", id));
-    if (version >= chain.size() || chain[version] != writer) throw anomaly(fmt::format("dirty read by {}", id));
+    if (version >= chain.size() || chain[version] != writer)
+      throw anomaly(fmt::format("dirty read by {}", id));
     if (all_[id].stale) {
       check_k_bound(id, chain, version);
       return;
     }
     if (version > 0) after_[writer].push_back(id);
-    if (version + 1 < chain.size() && chain[version + 1] != id) after_[id].push_back(chain[version + 1]);
+    if (version + 1 < chain.size() && chain[version + 1] != id)
+      after_[id].push_back(chain[version + 1]);
   }
 
-  /// A read of several objects is validated after its body; a lone read is only new when it is made.
-  void check_k_bound(std::uint32_t id, const std::vector<std::uint32_t>& chain, std::uint32_t version) const {
+  /// A read of several objects is validated after its body; a lone read is only new when it is
+  /// made.
+  void check_k_bound(std::uint32_t id, const std::vector<std::uint32_t>& chain,
+                     std::uint32_t version) const {
     const std::size_t too_new = std::size_t{version} + history_->max_versions;
     if (too_new >= chain.size()) return;
     std::uint64_t committed_by = all_[chain[too_new]].ended;
-    if (too_new + 1 < chain.size()) committed_by = std::min(committed_by, all_[chain[too_new + 1]].body_ended);
+    if (too_new + 1 < chain.size())
+      committed_by = std::min(committed_by, all_[chain[too_new + 1]].body_ended);
     if (committed_by < (all_[id].count > 1 ? all_[id].body_ended : all_[id].began)) {
-      throw anomaly(fmt::format("K bound: {} read version {} after version {} had committed", id, version, too_new));
+      throw anomaly(fmt::format("K bound: {} read version {} after version {} had committed", id,
+                                version, too_new));
     }
   }
 
@@ -83,8 +95,10 @@ class checker {
     std::vector<std::size_t> place(all_.size(), all_.size());
     for (std::size_t i = 0; i < history_->order.size(); ++i) place.at(history_->order[i]) = i;
     for (std::size_t id = 0; id < all_.size(); ++id) {
-      const bool early = std::ranges::all_of(after_[id], [&](std::size_t later) { return place[id] < place[later]; });
-      if (place[id] == all_.size() || !early) throw anomaly(fmt::format("the claimed order misplaces {}", id));
+      const bool early = std::ranges::all_of(
+          after_[id], [&](std::size_t later) { return place[id] < place[later]; });
+      if (place[id] == all_.size() || !early)
+        throw anomaly(fmt::format("the claimed order misplaces {}", id));
     }
   }
 
@@ -101,7 +115,8 @@ class checker {
       const std::size_t id = ends[i].second;
       after_[id].push_back(first + i);
       if (i > 0) after_[first + i - 1].push_back(first + i);
-      const auto earlier = std::ranges::lower_bound(ends, std::pair(all_[id].began, std::size_t{0})) - ends.begin();
+      const auto earlier =
+          std::ranges::lower_bound(ends, std::pair(all_[id].began, std::size_t{0})) - ends.begin();
       if (earlier > 0) after_[first + static_cast<std::size_t>(earlier) - 1].push_back(id);
     }
   }
@@ -120,7 +135,8 @@ class checker {
         if (--waiting_for[node] == 0) ready.push_back(node);
       }
     }
-    if (ready.size() != after_.size()) throw anomaly("no serial order: the dependencies form a cycle");
+    if (ready.size() != after_.size())
+      throw anomaly("no serial order: the dependencies form a cycle");
   }
 
   const history* history_;

@@ -38,9 +38,9 @@ struct recorded_transaction {
   bool committed = true;
   bool stale = false;
   // Times on one logical clock.
-  std::uint64_t began = 0;          ///< before the call
-  std::uint64_t body_ended = never; ///< after the last access of the last attempt
-  std::uint64_t ended = never;      ///< after the call
+  std::uint64_t began = 0;           ///< before the call
+  std::uint64_t body_ended = never;  ///< after the last access of the last attempt
+  std::uint64_t ended = never;       ///< after the call
 };
 
 struct history {

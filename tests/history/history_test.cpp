@@ -7,26 +7,35 @@ namespace {
 
 TXLANE_DEVICE_SUITE(histories);
 
-/// Runs the scenario with short and long logs, narrow and wide objects, and two levels of contention.
+/// Runs the scenario with short and long logs, narrow and wide objects, and two levels of
+/// contention.
 void expect_clean(scenario chosen) {
-  for (const std::uint32_t objects : {chosen.where == device::gpu ? 256U : 14U, chosen.where == device::gpu ? 8192U : 64U}) {
+  for (const std::uint32_t objects :
+       {chosen.where == device::gpu ? 256U : 14U, chosen.where == device::gpu ? 8192U : 64U}) {
     for (const std::uint32_t most_accesses : {4U, 7U}) {
       for (const bool wide : {false, true}) {
         chosen.objects = objects;
         chosen.most_accesses = most_accesses;
         chosen.wide = wide;
         ++chosen.seed;
-        EXPECT_EQ(find_anomaly(record(chosen)), "") << objects << " objects, " << most_accesses << " accesses, wide " << wide;
+        EXPECT_EQ(find_anomaly(record(chosen)), "")
+            << objects << " objects, " << most_accesses << " accesses, wide " << wide;
       }
     }
   }
 }
 
-TEST_P(histories, of_update_batches_are_serializable) { expect_clean({.where = GetParam(), .how = driver::update_batch}); }
+TEST_P(histories, of_update_batches_are_serializable) {
+  expect_clean({.where = GetParam(), .how = driver::update_batch});
+}
 
-TEST_P(histories, of_mixed_batches_are_serializable) { expect_clean({.where = GetParam(), .how = driver::mixed_batch}); }
+TEST_P(histories, of_mixed_batches_are_serializable) {
+  expect_clean({.where = GetParam(), .how = driver::mixed_batch});
+}
 
-TEST_P(histories, of_own_threads_are_strictly_serializable) { expect_clean({.where = GetParam(), .how = driver::own_threads}); }
+TEST_P(histories, of_own_threads_are_strictly_serializable) {
+  expect_clean({.where = GetParam(), .how = driver::own_threads});
+}
 
 TEST_P(histories, agree_with_the_reported_order) {
   expect_clean({.where = GetParam(), .how = driver::update_batch, .ordered = true});

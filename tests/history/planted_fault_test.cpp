@@ -17,11 +17,13 @@ std::string first_anomaly(scenario chosen) {
 }
 
 TEST_P(planted_fault, shows_in_a_strict_history) {
-  EXPECT_THAT(first_anomaly({.where = GetParam(), .how = driver::own_threads}), ::testing::HasSubstr(STRICT_SYMPTOM));
+  EXPECT_THAT(first_anomaly({.where = GetParam(), .how = driver::own_threads}),
+              ::testing::HasSubstr(STRICT_SYMPTOM));
 }
 
 TEST_P(planted_fault, shows_in_a_stale_history) {
-  EXPECT_THAT(first_anomaly({.where = GetParam(), .how = driver::own_threads, .max_versions = 2}), ::testing::HasSubstr(STALE_SYMPTOM));
+  EXPECT_THAT(first_anomaly({.where = GetParam(), .how = driver::own_threads, .max_versions = 2}),
+              ::testing::HasSubstr(STALE_SYMPTOM));
 }
 
 }  // namespace

@@ -1,8 +1,7 @@
-#include "history/recorder.hpp"
-
 #include <txlane/txlane.hpp>
 
 #include "bench/random.hpp"
+#include "history/recorder.hpp"
 #include "support/threads.hpp"
 
 namespace txlane::test {
@@ -56,7 +55,8 @@ struct actor {
       record.accesses[i] = {.object = object, .saw = get(tx, object)};
       visit(record.accesses[i], random);
       if (random.below(8) == 0) detail::pause(random.below(2000));
-      const auto step = 1 + static_cast<std::uint32_t>(random.below(chosen.objects / chosen.most_accesses));
+      const auto step =
+          1 + static_cast<std::uint32_t>(random.below(chosen.objects / chosen.most_accesses));
       object = (object + (backwards ? chosen.objects - step : step)) % chosen.objects;
     }
     record.body_ended = now(recorded_transaction::never);
@@ -108,9 +108,12 @@ struct own_thread {
 };
 
 template <class... Options>
-std::vector<std::size_t> run_batch(runtime& rt, const actor& self, std::size_t count, Options... how) {
-  if (self.chosen.how == driver::update_batch) return rt.update(indices(count), update_body{self}, how...).order;
-  return rt.mixed(indices(count), is_update{}, update_body{self}, read_body{self}, stale, how...).order;
+std::vector<std::size_t> run_batch(runtime& rt, const actor& self, std::size_t count,
+                                   Options... how) {
+  if (self.chosen.how == driver::update_batch)
+    return rt.update(indices(count), update_body{self}, how...).order;
+  return rt.mixed(indices(count), is_update{}, update_body{self}, read_body{self}, stale, how...)
+      .order;
 }
 
 }  // namespace
@@ -124,12 +127,19 @@ history record(const scenario& chosen) {
   const app::device_vector<recorded_transaction> records(raw, count);
   const app::device_vector<detail::word> clock(raw, 1);
   const bool timed = chosen.how == driver::own_threads || chosen.max_versions > 1;
-  const actor self{.chosen = chosen, .narrow = narrow.ref(), .wide = wide.ref(), .records = records.data(),
+  const actor self{.chosen = chosen,
+                   .narrow = narrow.ref(),
+                   .wide = wide.ref(),
+                   .records = records.data(),
                    .clock = timed ? clock.data() : nullptr};
 
-  history recorded{.final_values = {}, .max_versions = static_cast<std::uint32_t>(chosen.max_versions)};
-  if (chosen.how == driver::own_threads) run_own_threads(raw, count, own_thread{.self = self, .ctx = rt.context()});
-  else recorded.order = chosen.ordered ? run_batch(rt, self, count, with_order) : run_batch(rt, self, count);
+  history recorded{.final_values = {},
+                   .max_versions = static_cast<std::uint32_t>(chosen.max_versions)};
+  if (chosen.how == driver::own_threads)
+    run_own_threads(raw, count, own_thread{.self = self, .ctx = rt.context()});
+  else
+    recorded.order =
+        chosen.ordered ? run_batch(rt, self, count, with_order) : run_batch(rt, self, count);
 
   recorded.transactions = records.to_vector();
   for (recorded_transaction& t : recorded.transactions) {

@@ -1,14 +1,19 @@
 // Compiled, never run, for the oldest and the newest GPU generation: the device code alone.
 #include <txlane/runtime/atomically.hpp>
 
+// NOLINTBEGIN(misc-use-internal-linkage): an unused internal kernel would not be compiled.
 struct wide {
   long long parts[3];
 };
 
-__global__ void touch_both_kinds(txlane::context ctx, txlane::array_ref<int> narrow, txlane::array_ref<wide> large) {
+__global__ void touch_both_kinds(txlane::context ctx, txlane::array_ref<int> narrow,
+                                 txlane::array_ref<wide> large) {
   txlane::atomically(ctx, [&](txlane::transaction& tx) {
     tx.write(narrow[0], tx.read(narrow[1]) + tx.peek(narrow[2]));
     tx.write(large[0], tx.peek(large[1]));
   });
-  txlane::read_only(ctx, [&](txlane::read_transaction& tx) { return tx.read(large[0]).parts[0] + tx.read(narrow[0]); });
+  txlane::read_only(ctx, [&](txlane::read_transaction& tx) {
+    return tx.read(large[0]).parts[0] + tx.read(narrow[0]);
+  });
 }
+// NOLINTEND(misc-use-internal-linkage)

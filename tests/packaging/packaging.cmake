@@ -9,11 +9,6 @@ if(TXLANE_HAS_CUDA)
   set_target_properties(other_architectures PROPERTIES CUDA_ARCHITECTURES "75-real;120-real")
   target_link_libraries(other_architectures PRIVATE txlane::txlane)
   txlane_own_target(other_architectures)
-
-  add_test_program(test_host_file_first packaging/two_compilers_test.cpp packaging/two_compilers_cuda.cu)
-  add_test_program(test_cuda_file_first packaging/two_compilers_cuda.cu packaging/two_compilers_test.cpp)
-  target_compile_options(test_host_file_first PRIVATE -O0)
-  target_compile_options(test_cuda_file_first PRIVATE -O0)
 endif()
 
 foreach(how installed fetched)

@@ -12,9 +12,12 @@ using ::testing::ElementsAre;
 
 TXLANE_DEVICE_SUITE(arrays);
 
-static_assert(std::is_trivially_copyable_v<array_ref<int>> && std::is_trivially_copyable_v<context>);
-static_assert(!std::is_copy_constructible_v<array<int>> && std::is_nothrow_move_constructible_v<array<int>>);
-static_assert(!std::is_copy_constructible_v<runtime> && std::is_nothrow_move_constructible_v<runtime>);
+static_assert(std::is_trivially_copyable_v<array_ref<int>> &&
+              std::is_trivially_copyable_v<context>);
+static_assert(!std::is_copy_constructible_v<array<int>> &&
+              std::is_nothrow_move_constructible_v<array<int>>);
+static_assert(!std::is_copy_constructible_v<runtime> &&
+              std::is_nothrow_move_constructible_v<runtime>);
 static_assert(detail::cell_stride(sizeof(std::int64_t)) * sizeof(detail::cell) == 16);
 
 TEST_P(arrays, are_filled_or_copied_from_a_range) {

@@ -19,12 +19,16 @@ struct look_up {
   array_ref<std::int64_t> balance;
 
   template <class Tx>
-  TXLANE_FN std::int64_t operator()(Tx& tx, unsigned account) const { return tx.read(balance[account]); }
+  TXLANE_FN std::int64_t operator()(Tx& tx, unsigned account) const {
+    return tx.read(balance[account]);
+  }
 };
 
 // nvcc allows no extended lambda in a test's own body, which is a private member.
-outcome<bool> pay_by_lambda(runtime& rt, array_ref<std::int64_t> balance, const std::vector<transfer>& transfers) {
-  return rt.update(transfers, [=] TXLANE_FN(transaction& tx, transfer t) { return pay{balance}(tx, t); });
+outcome<bool> pay_by_lambda(runtime& rt, array_ref<std::int64_t> balance,
+                            const std::vector<transfer>& transfers) {
+  return rt.update(transfers,
+                   [=] TXLANE_FN(transaction & tx, transfer t) { return pay{balance}(tx, t); });
 }
 
 TEST_P(batch, runs_a_lambda_for_each_input) {
@@ -92,7 +96,8 @@ struct relay {
 
 TEST_P(batch, drops_all_writes_of_a_cancelled_transaction) {
   const array<std::int64_t> accounts(rt(), 6, 10);
-  const auto done = rt().update(std::vector<transfer>{{0, 1, 10}, {3, 4, 11}}, relay{{accounts.ref()}});
+  const auto done =
+      rt().update(std::vector<transfer>{{0, 1, 10}, {3, 4, 11}}, relay{{accounts.ref()}});
   EXPECT_THAT(done.status, ElementsAre(status::committed, status::cancelled));
   EXPECT_THAT(done.results, ElementsAre(1, -1));
   EXPECT_EQ(done.stats.commits, 1);
@@ -103,11 +108,13 @@ TEST_P(batch, drops_all_writes_of_a_cancelled_transaction) {
 TEST_P(batch, rolls_back_a_failure_completes_the_rest_and_then_throws) {
   const array<std::int64_t> accounts(rt(), 4, 100);
   const std::vector<transfer> transfers{{0, 1, 1}, {2, 4, 5}, {2, 3, 7}, {9, 0, 1}};
-  EXPECT_THAT([&] { rt().update(transfers, pay{accounts.ref()}); }, fails_with("input 1 failed: an index is out of range"));
+  EXPECT_THAT([&] { rt().update(transfers, pay{accounts.ref()}); },
+              fails_with("input 1 failed: an index is out of range"));
   EXPECT_THAT(accounts.to_vector(), ElementsAre(99, 101, 93, 107));
 
   const auto done = rt().update(transfers, pay{accounts.ref()}, std::nothrow);
-  EXPECT_THAT(done.status, ElementsAre(status::committed, status::out_of_range, status::committed, status::out_of_range));
+  EXPECT_THAT(done.status, ElementsAre(status::committed, status::out_of_range, status::committed,
+                                       status::out_of_range));
   EXPECT_THAT(done.results, ElementsAre(true, false, true, false));
   EXPECT_EQ(done.stats.failures, 2);
   EXPECT_EQ(done.stats.commits, 2);
@@ -116,7 +123,8 @@ TEST_P(batch, rolls_back_a_failure_completes_the_rest_and_then_throws) {
 TEST_P(batch, refuses_an_array_of_another_runtime) {
   runtime other({.device = GetParam()});
   const array<std::int64_t> foreign(other, 2, 100);
-  EXPECT_THAT([&] { rt().update(std::vector<transfer>{{0, 1, 1}}, pay{foreign.ref()}); }, fails_with("another runtime"));
+  EXPECT_THAT([&] { rt().update(std::vector<transfer>{{0, 1, 1}}, pay{foreign.ref()}); },
+              fails_with("another runtime"));
   EXPECT_THAT(foreign.to_vector(), Each(100));
 }
 
@@ -142,11 +150,14 @@ struct audit {
 TEST_P(batch, mixes_updates_with_reads_that_see_whole_states) {
   const std::vector<transfer> inputs = random_transfers(8000, 40, 1);
   const array<std::int64_t> accounts(rt(), 40, 500);
-  const auto done = rt().mixed(inputs, is_payment{}, pay_quietly{{accounts.ref()}}, audit{accounts.ref()});
-  for (std::size_t i = 0; i < inputs.size(); ++i) ASSERT_EQ(done.results[i], is_payment{}(inputs[i]) ? 0 : 40 * 500) << i;
+  const auto done =
+      rt().mixed(inputs, is_payment{}, pay_quietly{{accounts.ref()}}, audit{accounts.ref()});
+  for (std::size_t i = 0; i < inputs.size(); ++i)
+    ASSERT_EQ(done.results[i], is_payment{}(inputs[i]) ? 0 : 40 * 500) << i;
 
   std::uint64_t by_reason = 0;
-  for (unsigned i = 0; i < detail::abort_reasons; ++i) by_reason += done.stats.aborts_for(static_cast<abort_reason>(i));
+  for (unsigned i = 0; i < detail::abort_reasons; ++i)
+    by_reason += done.stats.aborts_for(static_cast<abort_reason>(i));
   EXPECT_EQ(by_reason, done.stats.aborts);
 }
 
@@ -165,7 +176,8 @@ struct count_attempts {
 TEST_P(batch, counts_every_attempt_and_loses_no_addition_to_one_object) {
   const array<int> counter(rt(), 1);
   const device_vector<detail::word> attempts(raw(), 1);
-  const outcome<void> done = rt().update(indices(20'000), count_attempts{.counter = counter.ref(), .attempts = attempts.data()});
+  const outcome<void> done = rt().update(
+      indices(20'000), count_attempts{.counter = counter.ref(), .attempts = attempts.data()});
   EXPECT_THAT(counter.to_vector(), ElementsAre(20'000));
   EXPECT_THAT(attempts.to_vector(), ElementsAre(done.stats.commits + done.stats.aborts));
   EXPECT_EQ(done.stats.aborts, done.stats.aborts_for(abort_reason::conflict));
@@ -178,7 +190,8 @@ struct peek_around {
   TXLANE_FN bool operator()(transaction& tx, unsigned i) const {
     const std::int64_t mine = tx.read(values[i % values.size()]);
     tx.write(values[i % values.size()], -1);
-    const bool committed = tx.peek(values[i % values.size()]) == mine && tx.peek(values[(i + 1) % values.size()]) >= 7;
+    const bool committed =
+        tx.peek(values[i % values.size()]) == mine && tx.peek(values[(i + 1) % values.size()]) >= 7;
     tx.write(values[i % values.size()], mine + 1);
     return committed;
   }
@@ -195,7 +208,8 @@ TEST_P(batch, stale_reads_see_earlier_batches_after_a_refresh) {
   const array<std::int64_t> accounts(relaxed, 2, 10);
   relaxed.update(std::vector<transfer>{{0, 1, 3}}, pay{accounts.ref()});
   relaxed.refresh();
-  EXPECT_THAT(relaxed.read_only(indices(2), look_up{accounts.ref()}, stale).results, ElementsAre(7, 13));
+  EXPECT_THAT(relaxed.read_only(indices(2), look_up{accounts.ref()}, stale).results,
+              ElementsAre(7, 13));
 }
 
 TEST_P(batch, and_its_outcome_outlive_the_runtime) {

@@ -17,7 +17,8 @@ TXLANE_GPU_SUITE(own_kernels);
 
 /// Neighbouring lanes take the same two accounts in opposite orders. Only some lanes take part,
 /// and some have returned before the others begin.
-__global__ void cross_pay(context ctx, array_ref<std::int64_t> balance, unsigned every, array_ref<int> entered) {
+__global__ void cross_pay(context ctx, array_ref<std::int64_t> balance, unsigned every,
+                          array_ref<int> entered) {
   const unsigned id = threadIdx.x + (blockDim.x * (threadIdx.y + (blockDim.y * blockIdx.x)));
   if (id % 7 == 6) return;
   if (id % every == every - 1) {
@@ -26,7 +27,8 @@ __global__ void cross_pay(context ctx, array_ref<std::int64_t> balance, unsigned
       tx.write(entered[side], tx.read(entered[side]) + 1);
       return pay{balance}(tx, {.from = side, .to = 1 - side, .amount = 1});
     });
-    const auto sum = read_only(ctx, [&](read_transaction& tx) { return tx.read(balance[0]) + tx.read(balance[1]); });
+    const auto sum = read_only(
+        ctx, [&](read_transaction& tx) { return tx.read(balance[0]) + tx.read(balance[1]); });
     if (done.status != status::committed || !done.value || sum.value != 20'000) __trap();
   }
 }
@@ -50,7 +52,8 @@ TEST_P(own_kernels, finish_in_any_shape_from_any_subset_of_a_warp) {
 TEST_P(own_kernels, batch_lanes_that_cross_each_other_all_commit) {
   const array<std::int64_t> accounts(rt(), 64, 10);
   std::vector<transfer> crossing;
-  for (std::uint32_t i = 0; i < 45; ++i) crossing.push_back({.from = i, .to = i ^ 1U, .amount = i == 44 ? 0 : 1});
+  for (std::uint32_t i = 0; i < 45; ++i)
+    crossing.push_back({.from = i, .to = i ^ 1U, .amount = i == 44 ? 0 : 1});
   const thrust::device_vector<transfer> on_device(crossing);
   EXPECT_THAT(rt().update(on_device, pay{accounts.ref()}).results, Each(true));
   EXPECT_THAT(accounts.to_vector(), Each(10));
@@ -71,7 +74,8 @@ TEST_P(own_kernels, a_context_works_only_on_its_own_kind_of_device) {
 TEST_P(own_kernels, a_cpu_runtime_takes_inputs_from_the_gpu) {
   runtime on_cpu({.device = device::cpu});
   const array<std::int64_t> accounts(on_cpu, thrust::device_vector<std::int64_t>(2, 5));
-  on_cpu.update(thrust::device_vector<transfer>(1, {.from = 0, .to = 1, .amount = 2}), pay{accounts.ref()});
+  on_cpu.update(thrust::device_vector<transfer>(1, {.from = 0, .to = 1, .amount = 2}),
+                pay{accounts.ref()});
   EXPECT_THAT(accounts.to_vector(), ElementsAre(3, 7));
 }
 
@@ -93,8 +97,10 @@ TEST_P(own_kernels, work_on_the_callers_stream_follows_it_and_avoids_the_default
   };
   use_stream();  // loads the kernels, which may wait for the whole device
 
-  // With the default stream held up, any use of it would hang. Tools that run one thing at a time would too.
-  if (std::getenv("CUDA_LAUNCH_BLOCKING") == nullptr && std::getenv("TXLANE_SERIALIZED") == nullptr) {
+  // With the default stream held up, any use of it would hang. Tools that run one thing at a time
+  // would too.
+  if (std::getenv("CUDA_LAUNCH_BLOCKING") == nullptr &&
+      std::getenv("TXLANE_SERIALIZED") == nullptr) {
     std::atomic<bool> finished{false};
     const auto hold = [](void* flag) {
       while (!*static_cast<std::atomic<bool>*>(flag)) std::this_thread::yield();
@@ -121,6 +127,25 @@ TEST_P(own_kernels, a_dead_attempt_that_loops_is_ended_rolled_back_and_reported)
   loop_after_cancel<<<1, 3>>>(rt().context(), values.ref());
   EXPECT_THAT([&] { values.to_vector(); }, fails_with("tx.alive()"));
   EXPECT_THAT(values.to_vector(), ElementsAre(5, 1, 5));
+}
+
+__global__ void read_on_after_cancel(context ctx, array_ref<int> values, unsigned reads,
+                                     status* ending) {
+  *ending = atomically(ctx, [&](transaction& tx) {
+              tx.cancel();
+              for (unsigned i = 0; i < reads; ++i) tx.read(values[i % 2]);
+            }).status;
+}
+
+TEST_P(own_kernels, a_dead_attempt_that_is_long_but_finite_keeps_its_thread) {
+#ifdef __CUDACC_DEBUG__
+  GTEST_SKIP() << "with -G the reads outlast the time that a dead attempt is given";
+#endif
+  const array<int> values(rt(), 2);
+  const device_vector<status> ending(raw(), 1);
+  read_on_after_cancel<<<1, 1>>>(rt().context(), values.ref(), (2 * detail::accesses_per_check) + 1,
+                                 ending.data());
+  EXPECT_THAT(ending.to_vector(), ElementsAre(status::cancelled));
 }
 
 }  // namespace

@@ -17,7 +17,10 @@ constexpr word plenty = word{1} << 40U;
 round_report contended(pace run, double objects) {
   const double attempts = run.lanes * static_cast<double>(run.slice) / 2000;
   const double finished = attempts * std::exp(-(run.lanes - 1.0) / objects);
-  return {.lanes = run.lanes, .finished = static_cast<word>(finished), .aborts = static_cast<word>(attempts - finished), .nanoseconds = run.slice};
+  return {.lanes = run.lanes,
+          .finished = static_cast<word>(finished),
+          .aborts = static_cast<word>(attempts - finished),
+          .nanoseconds = run.slice};
 }
 
 /// The share of 200 rounds' time that was spent at each width.
@@ -45,7 +48,9 @@ TEST(throttle, settles_at_the_best_width_and_follows_a_change) {
 TEST(throttle, comes_down_to_one_lane_while_nothing_finishes) {
   for (const word remaining : {plenty, word{1000}, word{2}}) {
     throttle width(1U << 18U, 0, trial);
-    for (int i = 0; i < 10; ++i) width.observe({.lanes = width.next(remaining).lanes, .finished = 0, .aborts = 8, .nanoseconds = 10});
+    for (int i = 0; i < 10; ++i)
+      width.observe(
+          {.lanes = width.next(remaining).lanes, .finished = 0, .aborts = 8, .nanoseconds = 10});
     EXPECT_EQ(width.next(remaining).lanes, 1) << remaining;
   }
 }

@@ -20,7 +20,8 @@ struct counter {
 
   TXLANE_FN bool whole() const {
     bool same = true;
-    for (const Part part : parts) same = same && static_cast<Tail>(part) == tail && part == parts[0];
+    for (const Part part : parts)
+      same = same && static_cast<Tail>(part) == tail && part == parts[0];
     return same;
   }
   TXLANE_FN counter next() const {
@@ -69,7 +70,10 @@ void expect_never_torn(const app::bench_device& raw) {
     runtime rt({.device = raw.kind(), .max_versions = max_versions});
     const array<T> values(rt, 3);
     age(raw, values.ref()[1]);
-    EXPECT_THAT(rt.mixed(indices(6000), is_even{}, bump<T>{values.ref()}, inspect<T>{values.ref()}, stale).results, Each(true));
+    EXPECT_THAT(
+        rt.mixed(indices(6000), is_even{}, bump<T>{values.ref()}, inspect<T>{values.ref()}, stale)
+            .results,
+        Each(true));
     for (const T& value : values.to_vector()) {
       EXPECT_TRUE(value.whole());
       EXPECT_EQ(value.parts[0], 1000);
@@ -127,7 +131,8 @@ struct read_when_dead {
 
   TXLANE_FN int operator()(transaction& tx, unsigned /*unused*/) const {
     tx.cancel();
-    return tx.alive() ? 0 : tx.read(links[0]).link + tx.read(links[99]).link + tx.peek(links[0]).link;
+    return tx.alive() ? 0
+                      : tx.read(links[0]).link + tx.read(links[99]).link + tx.peek(links[0]).link;
   }
 };
 

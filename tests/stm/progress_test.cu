@@ -27,7 +27,9 @@ struct pay_across {
 
   TXLANE_FN void operator()(std::size_t i) const {
     const auto side = static_cast<std::uint32_t>(i % 2);
-    atomically(ctx, [&](transaction& tx) { pay{balance}(tx, {.from = side, .to = 1 - side, .amount = 1 + side}); });
+    atomically(ctx, [&](transaction& tx) {
+      pay{balance}(tx, {.from = side, .to = 1 - side, .amount = 1 + side});
+    });
   }
 };
 
@@ -46,7 +48,8 @@ struct add_to_span {
 
   TXLANE_FN void operator()(transaction& tx, span_of span) const {
     for (std::uint32_t pass = 0; pass < span.passes; ++pass) {
-      for (std::uint32_t i = span.first; i < span.first + span.count; ++i) tx.write(values[i], tx.read(values[i]) + 1);
+      for (std::uint32_t i = span.first; i < span.first + span.count; ++i)
+        tx.write(values[i], tx.read(values[i]) + 1);
     }
   }
 };
@@ -57,7 +60,8 @@ struct sum_span {
   TXLANE_FN std::int64_t operator()(read_transaction& tx, span_of span) const {
     std::int64_t sum = 0;
     for (std::uint32_t pass = 0; pass < span.passes; ++pass) {
-      for (std::uint32_t i = span.first; i < span.first + span.count; ++i) sum += tx.read(values[i]);
+      for (std::uint32_t i = span.first; i < span.first + span.count; ++i)
+        sum += tx.read(values[i]);
     }
     return sum;
   }
@@ -65,7 +69,8 @@ struct sum_span {
 
 TEST_P(progress, overlapping_transactions_of_65536_objects_see_their_own_writes) {
   const array<int> values(rt(), 65'536);
-  rt().update(std::vector<span_of>(3, {.first = 0, .count = 65'536, .passes = 2}), add_to_span{values.ref()});
+  rt().update(std::vector<span_of>(3, {.first = 0, .count = 65'536, .passes = 2}),
+              add_to_span{values.ref()});
   EXPECT_THAT(values.to_vector(), Each(6));
 }
 
@@ -88,7 +93,8 @@ TEST_P(progress, long_transactions_that_together_outgrow_the_arena_finish) {
   const std::uint32_t each = on_gpu() ? 1000 : 100'000;
   const std::uint32_t count = on_gpu() ? 8000 : 12;
   std::vector<span_of> spans;
-  for (std::uint32_t i = 0; i < count; ++i) spans.push_back({.first = i * each, .count = each, .passes = 1});
+  for (std::uint32_t i = 0; i < count; ++i)
+    spans.push_back({.first = i * each, .count = each, .passes = 1});
   const array<int> values(rt(), std::size_t{each} * count);
   const auto done = rt().update(spans, add_to_span{values.ref()});
   EXPECT_EQ(std::ranges::count(values.to_vector(), 1), each * count);
@@ -97,7 +103,8 @@ TEST_P(progress, long_transactions_that_together_outgrow_the_arena_finish) {
   }
 }
 
-/// Thread 0 audits every account. The others pay until it has finished, so it can only finish beside them.
+/// Thread 0 audits every account. The others pay until it has finished, so it can only finish
+/// beside them.
 struct audit_beside_updates {
   context ctx;
   array_ref<std::int64_t> balance;
@@ -114,9 +121,14 @@ struct audit_beside_updates {
       detail::store(&shared[1], static_cast<detail::word>(audit.value));
       return;
     }
-    for (auto n = static_cast<std::uint32_t>(thread << 20U); detail::load(&shared[1]) == 0; n += 2) {
-      const auto any = [&](std::uint32_t x) { return detail::scramble(x) % static_cast<std::uint32_t>(balance.size()); };
-      atomically(ctx, [&](transaction& tx) { pay{balance}(tx, {.from = any(n), .to = any(n + 1), .amount = 3}); });
+    for (auto n = static_cast<std::uint32_t>(thread << 20U); detail::load(&shared[1]) == 0;
+         n += 2) {
+      const auto any = [&](std::uint32_t x) {
+        return detail::scramble(x) % static_cast<std::uint32_t>(balance.size());
+      };
+      atomically(ctx, [&](transaction& tx) {
+        pay{balance}(tx, {.from = any(n), .to = any(n + 1), .amount = 3});
+      });
       detail::fetch_add(&shared[0], 1);
     }
   }
@@ -125,7 +137,9 @@ struct audit_beside_updates {
 TEST_P(progress, a_long_strict_read_finishes_beside_an_endless_stream_of_updates) {
   const array<std::int64_t> accounts(rt(), 65'536, 10);
   const device_vector<detail::word> shared(raw(), 2);
-  run_own_threads(raw(), on_gpu() ? 4096 : 6, audit_beside_updates{.ctx = rt().context(), .balance = accounts.ref(), .shared = shared.data()});
+  run_own_threads(raw(), on_gpu() ? 4096 : 6,
+                  audit_beside_updates{
+                      .ctx = rt().context(), .balance = accounts.ref(), .shared = shared.data()});
   EXPECT_EQ(shared.to_vector()[1], 655'360);
 }
 
@@ -147,7 +161,8 @@ struct careless_countdown {
 
 TEST_P(progress, a_dead_attempt_that_loops_is_cut_off_and_no_input_is_lost) {
   const array<int> values(rt(), std::vector{0, 1});
-  const auto done = rt().update(indices(300), careless_countdown{values.ref()}, std::nothrow, with_order);
+  const auto done =
+      rt().update(indices(300), careless_countdown{values.ref()}, std::nothrow, with_order);
   EXPECT_EQ(done.status[7], status::cancelled);
   EXPECT_EQ(done.status[9], status::out_of_range);
   EXPECT_EQ(std::ranges::count(done.results, 1), 298);

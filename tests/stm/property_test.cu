@@ -27,10 +27,17 @@ struct random_program {
     for (std::uint64_t steps = 1 + random.below(longest); steps > 0; --steps) {
       const std::size_t at = (carry + random.next()) % objects;
       switch (random.below(4)) {
-        case 0: carry += memory.narrow(at); break;
-        case 1: memory.set_narrow(at, static_cast<std::uint32_t>(carry)); break;
-        case 2: carry ^= memory.wide(at).b; break;
-        default: memory.set_wide(at, {.a = carry, .b = carry + memory.wide(at).c, .c = random.next()});
+        case 0:
+          carry += memory.narrow(at);
+          break;
+        case 1:
+          memory.set_narrow(at, static_cast<std::uint32_t>(carry));
+          break;
+        case 2:
+          carry ^= memory.wide(at).b;
+          break;
+        default:
+          memory.set_wide(at, {.a = carry, .b = carry + memory.wide(at).c, .c = random.next()});
       }
     }
     if (carry % 9 == 0) memory.cancel();
@@ -45,7 +52,9 @@ struct in_transaction {
 
   TXLANE_FN std::uint32_t narrow(std::size_t i) const { return tx->read(narrows[i]); }
   TXLANE_FN triple wide(std::size_t i) const { return tx->read(wides[i]); }
-  TXLANE_FN void set_narrow(std::size_t i, std::uint32_t value) const { tx->write(narrows[i], value); }
+  TXLANE_FN void set_narrow(std::size_t i, std::uint32_t value) const {
+    tx->write(narrows[i], value);
+  }
   TXLANE_FN void set_wide(std::size_t i, triple value) const { tx->write(wides[i], value); }
   TXLANE_FN void cancel() const { tx->cancel(); }
 };
@@ -77,9 +86,12 @@ void expect_serial(device where, const random_program& program) {
   runtime rt({.device = where});
   const array<std::uint32_t> narrows(rt, program.objects);
   const array<triple> wides(rt, program.objects);
-  const auto done = rt.update(indices(1500), body{.program = program, .narrows = narrows.ref(), .wides = wides.ref()}, with_order);
+  const auto done = rt.update(
+      indices(1500), body{.program = program, .narrows = narrows.ref(), .wides = wides.ref()},
+      with_order);
 
-  model serial{.narrows = std::vector<std::uint32_t>(program.objects), .wides = std::vector<triple>(program.objects)};
+  model serial{.narrows = std::vector<std::uint32_t>(program.objects),
+               .wides = std::vector<triple>(program.objects)};
   for (const std::size_t input : done.order) {
     model next = serial;
     ASSERT_EQ(done.results[input], program.run(next, static_cast<unsigned>(input)));

@@ -27,17 +27,22 @@ struct pay {
 };
 
 /// Self-transfers are among them.
-inline std::vector<transfer> random_transfers(std::size_t count, std::uint32_t accounts, unsigned seed) {
+inline std::vector<transfer> random_transfers(std::size_t count, std::uint32_t accounts,
+                                              unsigned seed) {
   std::mt19937 random(seed);
-  const auto below = [&](std::uint32_t bound) { return static_cast<std::uint32_t>(random() % bound); };
+  const auto below = [&](std::uint32_t bound) {
+    return static_cast<std::uint32_t>(random() % bound);
+  };
   std::vector<transfer> all(count);
-  for (transfer& t : all) t = {.from = below(accounts), .to = below(accounts), .amount = 1 + below(100)};
+  for (transfer& t : all)
+    t = {.from = below(accounts), .to = below(accounts), .amount = 1 + below(100)};
   return all;
 }
 
 /// The balances after the transfers that `applied` marks.
 template <class Flags>
-std::vector<std::int64_t> after(std::vector<std::int64_t> balances, const std::vector<transfer>& transfers, const Flags& applied) {
+std::vector<std::int64_t> after(std::vector<std::int64_t> balances,
+                                const std::vector<transfer>& transfers, const Flags& applied) {
   for (std::size_t i = 0; i < transfers.size(); ++i) {
     if (!applied[i]) continue;
     balances[transfers[i].from] -= transfers[i].amount;

@@ -34,14 +34,20 @@ std::string scratch_folder::read(const std::string& name) const {
 
 command_result scratch_folder::shell(const std::string& line) const {
   const std::string programs = fs::read_symlink("/proc/self/exe").parent_path();
-  const std::string script = fmt::format("cd '{}' && PATH='{}':$PATH && {{ {}\n}} </dev/null >.out 2>.err", path_.string(), programs, line);
-  const int status = std::system(script.c_str());  // NOLINT(bugprone-command-processor): the line is the test's own
-  return {.status = WIFEXITED(status) ? WEXITSTATUS(status) : -1, .out = read(".out"), .err = read(".err")};
+  const std::string script =
+      fmt::format("cd '{}' && PATH='{}':$PATH && {{ {}\n}} </dev/null >.out 2>.err", path_.string(),
+                  programs, line);
+  const int status = std::system(script.c_str());
+  return {.status = WIFEXITED(status) ? WEXITSTATUS(status) : -1,
+          .out = read(".out"),
+          .err = read(".err")};
 }
 
 std::string public_data(const std::string& name) {
   const char* folder = std::getenv("TXLANE_DATA_DIR");
-  return folder != nullptr && fs::exists(fs::path(folder) / name) ? fs::absolute(fs::path(folder) / name).string() : "";
+  return folder != nullptr && fs::exists(fs::path(folder) / name)
+             ? fs::absolute(fs::path(folder) / name).string()
+             : "";
 }
 
 void expect_refused(const command_result& result, const std::string& cause) {

@@ -37,7 +37,9 @@ class scratch_folder {
 /// A file of the public data in TXLANE_DATA_DIR, or an empty string if it is not there.
 std::string public_data(const std::string& name);
 
-inline std::string device_option(device where) { return where == device::gpu ? " --device gpu" : " --device cpu"; }
+inline std::string device_option(device where) {
+  return where == device::gpu ? " --device gpu" : " --device cpu";
+}
 
 /// Expects status 2, no result, and this text in the message.
 void expect_refused(const command_result& result, const std::string& cause);

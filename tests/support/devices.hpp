@@ -39,14 +39,15 @@ class on_each_device : public ::testing::TestWithParam<device> {
   std::unique_ptr<app::bench_device> raw_;
 };
 
-#define TXLANE_TEST_ON_EACH_DEVICE(suite, on_devices)                                 \
-  class suite : public ::txlane::test::on_each_device {};                             \
-  INSTANTIATE_TEST_SUITE_P(each, suite, on_devices, [](const auto& chosen) {          \
-    return chosen.param == ::txlane::device::gpu ? "gpu" : "cpu";                     \
+#define TXLANE_TEST_ON_EACH_DEVICE(suite, on_devices)                        \
+  class suite : public ::txlane::test::on_each_device {};                    \
+  INSTANTIATE_TEST_SUITE_P(each, suite, on_devices, [](const auto& chosen) { \
+    return chosen.param == ::txlane::device::gpu ? "gpu" : "cpu";            \
   })
 #define TXLANE_DEVICE_SUITE(suite) \
   TXLANE_TEST_ON_EACH_DEVICE(suite, ::testing::Values(::txlane::device::cpu, ::txlane::device::gpu))
-#define TXLANE_GPU_SUITE(suite) TXLANE_TEST_ON_EACH_DEVICE(suite, ::testing::Values(::txlane::device::gpu))
+#define TXLANE_GPU_SUITE(suite) \
+  TXLANE_TEST_ON_EACH_DEVICE(suite, ::testing::Values(::txlane::device::gpu))
 
 /// Matches a call that throws txlane::error with this text in its message.
 inline auto fails_with(const std::string& text) {

@@ -15,7 +15,8 @@ namespace txlane::test {
 template <class Work>
 void run_own_threads(const app::bench_device& on, std::size_t count, const Work& work) {
   const auto lanes = static_cast<unsigned>(on.kind() == device::gpu ? count : 6);
-  detail::launch(*on.backend(), on.queue(), lanes, detail::share_of_indices<Work>{work, count, lanes});
+  detail::launch(*on.backend(), on.queue(), lanes,
+                 detail::share_of_indices<Work>{work, count, lanes});
   on.backend()->wait(on.queue());
 }
 

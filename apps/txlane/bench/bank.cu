@@ -21,8 +21,12 @@ struct pay {
 struct look_up_balance {
   array_ref<std::int64_t> balance;
 
-  TXLANE_FN std::int64_t operator()(read_transaction& tx, std::uint32_t account) const { return tx.read(balance[account]); }
-  TXLANE_FN std::int64_t operator()(read_transaction& tx, bank_request r) const { return tx.read(balance[r.from]); }
+  TXLANE_FN std::int64_t operator()(read_transaction& tx, std::uint32_t account) const {
+    return tx.read(balance[account]);
+  }
+  TXLANE_FN std::int64_t operator()(read_transaction& tx, bank_request r) const {
+    return tx.read(balance[r.from]);
+  }
 };
 
 struct is_transfer {
@@ -38,7 +42,9 @@ struct atomic_teller {
     return atomically(ctx, [&](transaction& tx) { return pay{balance}(tx, t); }).value;
   }
   TXLANE_FN std::int64_t look_up(std::uint32_t account) const {
-    return read_only(ctx, [&](read_transaction& tx) { return tx.read(balance[account]); }, stale).value;
+    return read_only(
+               ctx, [&](read_transaction& tx) { return tx.read(balance[account]); }, stale)
+        .value;
   }
   TXLANE_FN std::int64_t look_up_at_rest(std::uint32_t account) const { return look_up(account); }
 };
@@ -47,7 +53,8 @@ class shared_accounts {
  public:
   static constexpr bool may_overdraw = false;
 
-  shared_accounts(runtime& rt, const bank_data& data) : rt_(&rt), data_(&data), accounts_(rt, data.openings.span()) {}
+  shared_accounts(runtime& rt, const bank_data& data)
+      : rt_(&rt), data_(&data), accounts_(rt, data.openings.span()) {}
 
   array_ref<std::int64_t> ref() const { return accounts_.ref(); }
   atomic_teller teller() const { return {.ctx = rt_->context(), .balance = ref()}; }
@@ -70,7 +77,9 @@ measurement measure_batches_of(const bank_data& data, shared_accounts& accounts,
     result.commits = done.stats.commits;
     result.aborts = done.stats.aborts;
     accounts.copy_balances(balances.span());
-    check_bank_run(data, {.ops = data.ops, .results = done.results.device_data(), .balances = balances.data()}, result);
+    check_bank_run(
+        data, {.ops = data.ops, .results = done.results.device_data(), .balances = balances.data()},
+        result);
     if (result.commits != data.ops) result.fault = "not every transaction committed";
     return result;
   });
@@ -82,12 +91,16 @@ measurement measure_batches(runtime& rt, const bank_data& data) {
   const pay update{accounts.ref()};
   const look_up_balance read{accounts.ref()};
   if (data.mix == bank_mix::transfers) {
-    return measure_batches_of(data, accounts, [&] { return rt.update(data.requests.span(), update); });
+    return measure_batches_of(data, accounts,
+                              [&] { return rt.update(data.requests.span(), update); });
   }
   if (data.mix == bank_mix::look_ups) {
-    return measure_batches_of(data, accounts, [&] { return rt.read_only(data.look_ups.span(), read, stale); });
+    return measure_batches_of(data, accounts,
+                              [&] { return rt.read_only(data.look_ups.span(), read, stale); });
   }
-  return measure_batches_of(data, accounts, [&] { return rt.mixed(data.requests.span(), is_transfer{}, update, read, stale); });
+  return measure_batches_of(data, accounts, [&] {
+    return rt.mixed(data.requests.span(), is_transfer{}, update, read, stale);
+  });
 }
 
 measurement measure(const std::string& engine, const bench_point& point, const bank_data& data) {
@@ -104,7 +117,8 @@ measurement measure(const std::string& engine, const bench_point& point, const b
   return result;
 }
 
-void run_bank(const bench_point& point, const std::vector<std::string>& engines, const report_measurement& report) {
+void run_bank(const bench_point& point, const std::vector<std::string>& engines,
+              const report_measurement& report) {
   const bank_data data(bench_device(point.runtime.device), point);
   for (const std::string& engine : engines) {
     measurement result = measure(engine, point, data);

@@ -19,8 +19,12 @@ struct alignas(16) account {
 struct reading_teller {
   account* accounts;
 
-  TXLANE_FN std::int64_t look_up(std::uint32_t i) const { return static_cast<std::int64_t>(detail::load(&accounts[i].balance)); }
-  TXLANE_FN std::int64_t look_up_at_rest(std::uint32_t i) const { return static_cast<std::int64_t>(accounts[i].balance); }
+  TXLANE_FN std::int64_t look_up(std::uint32_t i) const {
+    return static_cast<std::int64_t>(detail::load(&accounts[i].balance));
+  }
+  TXLANE_FN std::int64_t look_up_at_rest(std::uint32_t i) const {
+    return static_cast<std::int64_t>(accounts[i].balance);
+  }
 };
 
 struct locking_teller : reading_teller {
@@ -37,7 +41,7 @@ struct locking_teller : reading_teller {
     const bool enough = have >= t.amount;
     if (enough) {
       detail::store(&accounts[t.from].balance, static_cast<word>(have - t.amount));
-      detail::store(&accounts[t.to].balance, static_cast<word>(had + t.amount));
+      detail::store(&accounts[t.to].balance, static_cast<word>(had) + static_cast<word>(t.amount));
     }
     detail::fence_release();  // One fence serves both locks.
     detail::store(&second.lock, 0);
@@ -72,13 +76,17 @@ struct adding_teller : reading_teller {
 struct open_account {
   account* accounts;
   const std::int64_t* openings;
-  TXLANE_FN void operator()(std::size_t i) const { accounts[i] = {.lock = 0, .balance = static_cast<word>(openings[i])}; }
+  TXLANE_FN void operator()(std::size_t i) const {
+    accounts[i] = {.lock = 0, .balance = static_cast<word>(openings[i])};
+  }
 };
 
 struct copy_balance {
   const account* accounts;
   std::int64_t* balances;
-  TXLANE_FN void operator()(std::size_t i) const { balances[i] = static_cast<std::int64_t>(accounts[i].balance); }
+  TXLANE_FN void operator()(std::size_t i) const {
+    balances[i] = static_cast<std::int64_t>(accounts[i].balance);
+  }
 };
 
 template <class Teller>
@@ -86,14 +94,17 @@ class plain_accounts {
  public:
   static constexpr bool may_overdraw = Teller::may_overdraw;
 
-  explicit plain_accounts(const bank_data& data) : data_(&data), accounts_(data.on, data.openings.size()) {}
+  explicit plain_accounts(const bank_data& data)
+      : data_(&data), accounts_(data.on, data.openings.size()) {}
 
   Teller teller() const { return {{accounts_.data()}}; }
   void reset() const {
-    data_->on.for_each(accounts_.size(), open_account{.accounts = accounts_.data(), .openings = data_->openings.data()});
+    data_->on.for_each(accounts_.size(), open_account{.accounts = accounts_.data(),
+                                                      .openings = data_->openings.data()});
   }
   void copy_balances(std::span<std::int64_t> to) const {
-    data_->on.for_each(accounts_.size(), copy_balance{.accounts = accounts_.data(), .balances = to.data()});
+    data_->on.for_each(accounts_.size(),
+                       copy_balance{.accounts = accounts_.data(), .balances = to.data()});
   }
 
  private:
@@ -103,8 +114,12 @@ class plain_accounts {
 
 }  // namespace
 
-measurement measure_bank_locks(const bank_data& data) { return measure_kernel(data, plain_accounts<locking_teller>(data)); }
+measurement measure_bank_locks(const bank_data& data) {
+  return measure_kernel(data, plain_accounts<locking_teller>(data));
+}
 
-measurement measure_bank_atomics(const bank_data& data) { return measure_kernel(data, plain_accounts<adding_teller>(data)); }
+measurement measure_bank_atomics(const bank_data& data) {
+  return measure_kernel(data, plain_accounts<adding_teller>(data));
+}
 
 }  // namespace txlane::app

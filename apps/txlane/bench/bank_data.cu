@@ -1,9 +1,8 @@
-#include "bench/bank_data.hpp"
-
 #include <cmath>
 
 #include <txlane/platform/atomic.hpp>
 
+#include "bench/bank_data.hpp"
 #include "bench/random.hpp"
 
 namespace txlane::app {
@@ -48,7 +47,8 @@ struct make_opening {
 
   TXLANE_FN void operator()(std::size_t i) const {
     const double variance = static_cast<double>(turnovers[i]) * 2 * largest_amount / 3;
-    openings[i] = static_cast<std::int64_t>(3 * sqrt(variance)) + static_cast<std::int64_t>(largest_amount + (i % 97));
+    openings[i] = static_cast<std::int64_t>(3 * sqrt(variance)) +
+                  static_cast<std::int64_t>(largest_amount + (i % 97));
   }
 };
 
@@ -65,14 +65,18 @@ struct undo_request {
   word* found;
 
   TXLANE_FN void operator()(std::size_t i) const {
-    const bank_request r = mix == bank_mix::look_ups ? bank_request{.from = look_ups[i], .to = 0, .amount = 0} : requests[i];
-    const std::int64_t result = mix == bank_mix::transfers ? static_cast<const unsigned char*>(run.results)[i]
-                                                           : static_cast<const std::int64_t*>(run.results)[i];
+    const bank_request r = mix == bank_mix::look_ups
+                               ? bank_request{.from = look_ups[i], .to = 0, .amount = 0}
+                               : requests[i];
+    const std::int64_t result = mix == bank_mix::transfers
+                                    ? static_cast<const unsigned char*>(run.results)[i]
+                                    : static_cast<const std::int64_t*>(run.results)[i];
     const auto turnover = static_cast<std::int64_t>(turnovers[r.from]);
     const std::int64_t lowest = openings[r.from] - turnover;
     bool possible = true;
     if (!r.is_transfer()) {
-      possible = result >= lowest && result <= openings[r.from] + turnover && (result >= 0 || run.may_overdraw);
+      possible = result >= lowest && result <= openings[r.from] + turnover &&
+                 (result >= 0 || run.may_overdraw);
     } else if (result == 1) {
       fetch_add(reinterpret_cast<word*>(&run.balances[r.from]), static_cast<word>(r.amount));
       fetch_add(reinterpret_cast<word*>(&run.balances[r.to]), static_cast<word>(-r.amount));
@@ -124,17 +128,24 @@ bank_data::bank_data(const bench_device& where, const bench_point& point)
                                 .requests = requests.data(),
                                 .look_ups = look_ups.data(),
                                 .turnovers = turnovers.data()});
-  on.for_each(point.objects, make_opening{.turnovers = turnovers.data(), .openings = openings.data()});
+  on.for_each(point.objects,
+              make_opening{.turnovers = turnovers.data(), .openings = openings.data()});
 }
 
 bank_data::bank_data(const bench_device& where, const bank_data& other)
-    : on(where), mix(other.mix), ops(other.ops), requests(on, other.requests), look_ups(on, other.look_ups),
-      openings(on, other.openings), turnovers(on, other.turnovers) {}
+    : on(where),
+      mix(other.mix),
+      ops(other.ops),
+      requests(on, other.requests),
+      look_ups(on, other.look_ups),
+      openings(on, other.openings),
+      turnovers(on, other.turnovers) {}
 
 void check_bank_run(const bank_data& data, const bank_run& run, measurement& result) {
   const device_vector<word> counts(data.on, findings);
   const std::size_t accounts = data.openings.size();
-  if (!run.may_overdraw) data.on.for_each(accounts, count_overdrawn{.balances = run.balances, .found = counts.data()});
+  if (!run.may_overdraw)
+    data.on.for_each(accounts, count_overdrawn{.balances = run.balances, .found = counts.data()});
   data.on.for_each(run.ops, undo_request{.mix = data.mix,
                                          .requests = data.requests.data(),
                                          .look_ups = data.look_ups.data(),
@@ -142,7 +153,9 @@ void check_bank_run(const bank_data& data, const bank_run& run, measurement& res
                                          .turnovers = data.turnovers.data(),
                                          .run = run,
                                          .found = counts.data()});
-  data.on.for_each(accounts, count_unexplained{.balances = run.balances, .openings = data.openings.data(), .found = counts.data()});
+  data.on.for_each(accounts, count_unexplained{.balances = run.balances,
+                                               .openings = data.openings.data(),
+                                               .found = counts.data()});
 
   const std::vector<word> found = counts.to_vector();
   result.details.emplace_back("declined", static_cast<double>(found[declined]));
@@ -153,7 +166,8 @@ void check_bank_run(const bank_data& data, const bank_run& run, measurement& res
   note(overdrawn, " accounts are overdrawn");
   note(wrong_balance, " balances are not explained by the applied transfers");
   // One more is allowed, so that a run of a few operations can pass.
-  if (found[declined] > (run.ops / 100) + 1) result.fault = "over 1% of the transfers were declined";
+  if (found[declined] > (run.ops / 100) + 1)
+    result.fault = "over 1% of the transfers were declined";
 }
 
 }  // namespace txlane::app

@@ -32,16 +32,16 @@ struct bank_data {
   bench_device on;
   bank_mix mix;
   std::size_t ops;
-  device_vector<bank_request> requests;    ///< empty for look-ups alone
-  device_vector<std::uint32_t> look_ups;   ///< empty otherwise
+  device_vector<bank_request> requests;   ///< empty for look-ups alone
+  device_vector<std::uint32_t> look_ups;  ///< empty otherwise
   device_vector<std::int64_t> openings;
   device_vector<detail::word> turnovers;  ///< the sum of all transfers that name each account
 };
 
 struct bank_run {
-  std::size_t ops;          ///< how many of the inputs ran
-  const void* results;      ///< as `bank_mix` says
-  std::int64_t* balances;   ///< at the end; the check overwrites them
+  std::size_t ops;         ///< how many of the inputs ran
+  const void* results;     ///< as `bank_mix` says
+  std::int64_t* balances;  ///< at the end; the check overwrites them
   bool may_overdraw = false;
 };
 

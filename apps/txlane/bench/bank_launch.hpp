@@ -24,7 +24,9 @@ struct serve_request {
       static_cast<bool*>(results)[i] = teller.transfer(bank_request(requests[i]));
     } else {
       const bank_request request = requests[i];
-      static_cast<std::int64_t*>(results)[i] = request.is_transfer() ? std::int64_t{teller.transfer(request)} : teller.look_up(request.from);
+      static_cast<std::int64_t*>(results)[i] = request.is_transfer()
+                                                   ? std::int64_t{teller.transfer(request)}
+                                                   : teller.look_up(request.from);
     }
   }
 };
@@ -34,23 +36,31 @@ template <bank_mix Mix, class Accounts>
 measurement measure_kernel_for(const bank_data& data, Accounts& accounts) {
   const device_vector<std::int64_t> results(data.on, data.ops);
   const device_vector<std::int64_t> balances(data.on, data.openings.size());
-  const serve_request<decltype(accounts.teller()), Mix> serve{accounts.teller(), data.requests.data(), data.look_ups.data(), results.data()};
+  const serve_request<decltype(accounts.teller()), Mix> serve{
+      accounts.teller(), data.requests.data(), data.look_ups.data(), results.data()};
 
   std::string fault;
   const auto run = [&](std::size_t ops, std::uint32_t lanes) {
     accounts.reset();
     results.clear();
-    measurement result{.seconds = seconds_of([&] { data.on.for_each(ops, serve, lanes); }), .commits = ops};
+    measurement result{.seconds = seconds_of([&] { data.on.for_each(ops, serve, lanes); }),
+                       .commits = ops};
     accounts.copy_balances(balances.span());
-    check_bank_run(data, {.ops = ops, .results = results.data(), .balances = balances.data(), .may_overdraw = Accounts::may_overdraw}, result);
+    check_bank_run(data,
+                   {.ops = ops,
+                    .results = results.data(),
+                    .balances = balances.data(),
+                    .may_overdraw = Accounts::may_overdraw},
+                   result);
     if (!result.fault.empty()) fault = result.fault;
     return result;
   };
   const std::size_t trial_ops_per_lane = data.on.kind() == device::gpu ? 512 : 1U << 16U;
-  const std::uint32_t lanes = best_lanes(data.on.fewest_lanes(), data.on.most_lanes(serve), [&](std::uint32_t tried) {
-    const std::size_t ops = std::min(data.ops, trial_ops_per_lane * tried);
-    return static_cast<double>(ops) / run(ops, tried).seconds;
-  });
+  const std::uint32_t lanes =
+      best_lanes(data.on.fewest_lanes(), data.on.most_lanes(serve), [&](std::uint32_t tried) {
+        const std::size_t ops = std::min(data.ops, trial_ops_per_lane * tried);
+        return static_cast<double>(ops) / run(ops, tried).seconds;
+      });
   measurement median = median_of_runs([&] { return run(data.ops, lanes); });
   median.details.emplace_back("lanes", lanes);
   median.fault = fault;
@@ -61,7 +71,8 @@ measurement measure_kernel_for(const bank_data& data, Accounts& accounts) {
 
 template <class Accounts>
 measurement measure_kernel(const bank_data& data, Accounts accounts) {
-  if (data.mix == bank_mix::transfers) return measure_kernel_for<bank_mix::transfers>(data, accounts);
+  if (data.mix == bank_mix::transfers)
+    return measure_kernel_for<bank_mix::transfers>(data, accounts);
   if (data.mix == bank_mix::look_ups) return measure_kernel_for<bank_mix::look_ups>(data, accounts);
   return measure_kernel_for<bank_mix::both>(data, accounts);
 }

@@ -16,7 +16,8 @@ namespace {
 std::vector<workload> all_workloads() { return {bank_workload()}; }
 
 bool has_engine(const workload& work, const std::string& engine) {
-  return std::ranges::count(work.engines, engine) + std::ranges::count(work.more_engines, engine) != 0;
+  return std::ranges::count(work.engines, engine) + std::ranges::count(work.more_engines, engine) !=
+         0;
 }
 
 std::vector<workload> chosen_workloads(const bench_settings& settings) {
@@ -24,14 +25,18 @@ std::vector<workload> chosen_workloads(const bench_settings& settings) {
   std::vector<workload> chosen;
   for (const std::string& name : settings.workloads) {
     const auto found = std::ranges::find(all, name, &workload::name);
-    if (found == all.end()) throw input_error(fmt::format("there is no workload {}.\n{}", shown(name), describe_workloads()));
+    if (found == all.end())
+      throw input_error(
+          fmt::format("there is no workload {}.\n{}", shown(name), describe_workloads()));
     for (const std::string& engine : settings.engines) {
       if (!has_engine(*found, engine)) {
-        throw input_error(fmt::format("{} has no engine {}.\n{}", name, shown(engine), describe_workloads()));
+        throw input_error(
+            fmt::format("{} has no engine {}.\n{}", name, shown(engine), describe_workloads()));
       }
     }
     if (!settings.objects.empty() && std::ranges::min(settings.objects) < found->fewest_objects) {
-      throw input_error(fmt::format("{} needs --objects of at least {}", name, found->fewest_objects));
+      throw input_error(
+          fmt::format("{} needs --objects of at least {}", name, found->fewest_objects));
     }
     chosen.push_back(*found);
   }
@@ -59,13 +64,23 @@ std::vector<bench_point> sweep(const bench_point& base, const bench_settings& se
   return points;
 }
 
+void write_record(output_file& out, const bench_record& record, bool json, bool show_progress) {
+  out.write(json ? to_json_line(record) : to_csv_row(record));
+  out.flush();
+  const std::string& fault = record.measured.fault;
+  if (fault.empty() && !show_progress) return;
+  fmt::print(stderr, "{} {} with {} objects: {}\n", record.workload, record.measured.engine,
+             record.point.objects, fault.empty() ? "done" : fault);
+}
+
 }  // namespace
 
 std::string describe_workloads() {
   std::string text = "Workloads and their engines (those in brackets run only when named):";
   for (const workload& work : all_workloads()) {
     text += fmt::format("\n  {}: {}", work.name, fmt::join(work.engines, ", "));
-    if (!work.more_engines.empty()) text += fmt::format(" [{}]", fmt::join(work.more_engines, ", "));
+    if (!work.more_engines.empty())
+      text += fmt::format(" [{}]", fmt::join(work.more_engines, ", "));
   }
   return text;
 }
@@ -83,18 +98,18 @@ void run_bench(const common_settings& common, const bench_settings& settings) {
   if (!settings.json) out.write(csv_header());
   std::size_t faults = 0;
   for (const workload& work : workloads) {
+    const auto& engines = settings.engines.empty() ? work.engines : settings.engines;
     base.objects = work.default_objects;
     base.ops = base.runtime.device == device::gpu ? work.default_gpu_ops : work.default_cpu_ops;
     for (const bench_point& point : sweep(base, settings)) {
-      work.run(point, settings.engines.empty() ? work.engines : settings.engines, [&](const measurement& measured) {
-        const bench_record record{.workload = work.name, .point = point, .measured = measured, .command = settings.command};
-        out.write(settings.json ? to_json_line(record) : to_csv_row(record));
-        out.flush();
+      work.run(point, engines, [&](const measurement& measured) {
+        write_record(out,
+                     {.workload = work.name,
+                      .point = point,
+                      .measured = measured,
+                      .command = settings.command},
+                     settings.json, !common.output.empty());
         if (!measured.fault.empty()) ++faults;
-        if (!measured.fault.empty() || !common.output.empty()) {
-          fmt::print(stderr, "{} {} with {} objects: {}\n", work.name, measured.engine, point.objects,
-                     measured.fault.empty() ? "done" : measured.fault);
-        }
       });
     }
   }

@@ -42,10 +42,14 @@ template <class T>
 class device_vector {
  public:
   /// All bits zero.
-  device_vector(const bench_device& on, std::size_t size) : on_(on), memory_(on.backend(), size, sizeof(T), on.queue()) { clear(); }
+  device_vector(const bench_device& on, std::size_t size)
+      : on_(on), memory_(on.backend(), size, sizeof(T), on.queue()) {
+    clear();
+  }
 
   /// A copy, perhaps on another device.
-  device_vector(const bench_device& on, const device_vector& other) : device_vector(on, other.size()) {
+  device_vector(const bench_device& on, const device_vector& other)
+      : device_vector(on, other.size()) {
     if (size() != 0) on.backend()->copy(data(), other.data(), memory_.bytes(), on.queue());
   }
 

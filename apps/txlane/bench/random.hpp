@@ -11,7 +11,8 @@ namespace txlane::app {
 /// The SplitMix64 generator of Steele, Lea and Flood, with a stream for each index.
 class random_stream {
  public:
-  TXLANE_FN random_stream(std::uint64_t seed, std::uint64_t index) : state_(mix(mix(seed) + index)) {}
+  TXLANE_FN random_stream(std::uint64_t seed, std::uint64_t index)
+      : state_(mix(mix(seed) + index)) {}
 
   TXLANE_FN std::uint64_t next() { return mix(state_ += 0x9e3779b97f4a7c15ULL); }
   TXLANE_FN std::uint64_t below(std::uint64_t bound) { return next() % bound; }
@@ -33,7 +34,10 @@ class random_stream {
 class zipf_keys {
  public:
   zipf_keys(std::uint64_t count, double theta)
-      : count_(count), theta_(theta), low_(area_to(1.5) - 1), high_(area_to(static_cast<double>(count) + 0.5)) {}
+      : count_(count),
+        theta_(theta),
+        low_(area_to(1.5) - 1),
+        high_(area_to(static_cast<double>(count) + 0.5)) {}
 
   TXLANE_FN std::uint64_t operator()(random_stream& random) const {
     if (theta_ == 0) return random.below(count_);
@@ -53,8 +57,12 @@ class zipf_keys {
   }
 
   /// The integral of t^-theta from 1 to x, and its inverse.
-  TXLANE_FN double area_to(double x) const { return theta_ == 1 ? log(x) : expm1((1 - theta_) * log(x)) / (1 - theta_); }
-  TXLANE_FN double point_at(double area) const { return exp(theta_ == 1 ? area : log1p(area * (1 - theta_)) / (1 - theta_)); }
+  TXLANE_FN double area_to(double x) const {
+    return theta_ == 1 ? log(x) : expm1((1 - theta_) * log(x)) / (1 - theta_);
+  }
+  TXLANE_FN double point_at(double area) const {
+    return exp(theta_ == 1 ? area : log1p(area * (1 - theta_)) / (1 - theta_));
+  }
 
   std::uint64_t count_;
   double theta_;

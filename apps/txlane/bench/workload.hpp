@@ -43,7 +43,9 @@ struct workload {
   std::uint64_t fewest_objects;
   std::uint64_t default_gpu_ops;
   std::uint64_t default_cpu_ops;
-  std::function<void(const bench_point&, const std::vector<std::string>& engines, const report_measurement&)> run;
+  std::function<void(const bench_point&, const std::vector<std::string>& engines,
+                     const report_measurement&)>
+      run;
 };
 
 workload bank_workload();

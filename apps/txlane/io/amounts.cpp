@@ -9,12 +9,16 @@ namespace {
 
 numeral numeral_in(const std::string& file, const amount_cell& cell) {
   const std::optional<numeral> number = to_numeral(cell.text);
-  if (!number) throw input_error(file, cell.line, fmt::format("the amount {} is not a number", shown(cell.text)));
+  if (!number)
+    throw input_error(file, cell.line,
+                      fmt::format("the amount {} is not a number", shown(cell.text)));
   // This is how a spreadsheet shows a number that is too long for its cell, and it saves it so too.
   constexpr int first_shortened = 11;
   if (number->exponent >= first_shortened && cell.text.find("E+") != std::string_view::npos) {
-    throw input_error(file, cell.line,
-                      fmt::format("the amount {} looks rounded by a spreadsheet: write all its digits", shown(cell.text)));
+    throw input_error(
+        file, cell.line,
+        fmt::format("the amount {} looks rounded by a spreadsheet: write all its digits",
+                    shown(cell.text)));
   }
   return *number;
 }
@@ -24,7 +28,8 @@ struct chosen_mark {
   std::string reason;
 };
 
-chosen_mark choose_mark(const std::string& file, const std::vector<amount_cell>& cells, amount_style style) {
+chosen_mark choose_mark(const std::string& file, const std::vector<amount_cell>& cells,
+                        amount_style style) {
   if (style.mark) return {.mark = *style.mark, .reason = "--decimal-mark"};
   const amount_cell* doubtful = nullptr;
   for (const amount_cell& cell : cells) {
@@ -34,13 +39,16 @@ chosen_mark choose_mark(const std::string& file, const std::vector<amount_cell>&
       return {.mark = point ? decimal_mark::point : decimal_mark::comma,
               .reason = fmt::format("{} on line {}", shown(cell.text), cell.line)};
     }
-    const bool marked = number.digits.find_first_of(style.point_is_usual ? "," : ".,") != std::string_view::npos;
+    const bool marked =
+        number.digits.find_first_of(style.point_is_usual ? "," : ".,") != std::string_view::npos;
     if (marked && doubtful == nullptr) doubtful = &cell;
   }
   if (doubtful == nullptr) return {.mark = decimal_mark::point, .reason = ""};
-  throw input_error(file, doubtful->line,
-                    fmt::format("the amount {} is ambiguous: its mark may separate decimals or thousands. "
-                                "Give --decimal-mark point or --decimal-mark comma", shown(doubtful->text)));
+  throw input_error(
+      file, doubtful->line,
+      fmt::format("the amount {} is ambiguous: its mark may separate decimals or thousands. "
+                  "Give --decimal-mark point or --decimal-mark comma",
+                  shown(doubtful->text)));
 }
 
 }  // namespace
@@ -57,7 +65,8 @@ std::vector<decimal> read_amounts(const std::string& file, const std::vector<amo
     };
     const numeral number = numeral_in(file, cell);
     if (!fits(number, mark)) {
-      throw refuse(fmt::format("does not have the decimal {} of {}", mark == decimal_mark::point ? "point" : "comma", reason));
+      throw refuse(fmt::format("does not have the decimal {} of {}",
+                               mark == decimal_mark::point ? "point" : "comma", reason));
     }
     if (currency.empty()) currency = number.currency;
     if (!number.currency.empty() && number.currency != currency) {

@@ -22,7 +22,8 @@ struct amount_style {
   bool point_is_usual = false;
 };
 
-/// Throws input_error, with `file` and the line, for an amount that is wrong or could be read two ways.
+/// Throws input_error, with `file` and the line, for an amount that is wrong or could be read two
+/// ways.
 std::vector<decimal> read_amounts(const std::string& file, const std::vector<amount_cell>& cells,
                                   amount_style style);
 

@@ -14,7 +14,8 @@ bool is_blank(char c) { return c == ' ' || c == '\t'; }
 /// Apostrophes are looked past, so that the guard can be told from one that the text began with.
 bool needs_formula_guard(std::string_view text) {
   const std::size_t first = text.find_first_not_of("' \t\r\n");
-  return first != std::string_view::npos && std::string_view("=+-@").find(text[first]) != std::string_view::npos;
+  return first != std::string_view::npos &&
+         std::string_view("=+-@").find(text[first]) != std::string_view::npos;
 }
 
 }  // namespace
@@ -100,7 +101,8 @@ std::string_view csv_reader::read_quoted() {
 
 std::string csv_text(std::string_view text) {
   const std::string guard = needs_formula_guard(text) ? "'" : "";
-  // Semicolons and tabs are quoted too: some spreadsheets split on them, and would start a new cell.
+  // Semicolons and tabs are quoted too: some spreadsheets split on them, and would start a new
+  // cell.
   if (text.find_first_of(",;\t\"\r\n") == std::string_view::npos && trimmed(text) == text) {
     return guard + std::string(text);
   }

@@ -16,7 +16,9 @@ struct csv_row {
   std::size_t line = 0;  ///< where the row starts, from 1
 
   /// Empty past the row's end.
-  std::string_view at(std::size_t column) const { return column < cells.size() ? cells[column] : ""; }
+  std::string_view at(std::size_t column) const {
+    return column < cells.size() ? cells[column] : "";
+  }
   /// Without the empty cells at the end, which spreadsheets add and drop freely.
   std::size_t width() const;
 };

@@ -19,9 +19,11 @@ bool all_digits(std::string_view text) { return std::ranges::all_of(text, is_dig
 
 /// A sign such as $, or a three-letter code.
 bool is_currency(std::string_view text) {
-  constexpr std::array<std::string_view, 14> signs{"$", "€", "£", "¥", "₹", "₽", "₩", "R$", "Kč", "zł", "kr",
-                                                   "\x80", "\xA3", "\xA5"};  // Windows-1252
-  const bool code = text.size() == 3 && std::ranges::all_of(text, [](char c) { return c >= 'A' && c <= 'Z'; });
+  constexpr std::array<std::string_view, 14> signs{"$",  "€",    "£",    "¥",   "₹",
+                                                   "₽",  "₩",    "R$",   "Kč",  "zł",
+                                                   "kr", "\x80", "\xA3", "\xA5"};  // Windows-1252
+  const bool code =
+      text.size() == 3 && std::ranges::all_of(text, [](char c) { return c >= 'A' && c <= 'Z'; });
   return code || std::ranges::find(signs, text) != signs.end();
 }
 
@@ -50,18 +52,23 @@ bool read_exponent(numeral& number) {
   number.digits = number.digits.substr(0, letter);
   if (power.starts_with('+')) power.remove_prefix(1);
   const char* end = power.data() + power.size();
-  return power.size() <= 4 && std::from_chars(power.data(), end, number.exponent).ptr == end && !power.empty();
+  return power.size() <= 4 &&
+         std::from_chars(power.data(), power.data() + power.size(), number.exponent).ptr == end &&
+         !power.empty();
 }
 
 /// Whole digits, plain or in groups: 1,234,567 or 12,34,567, with one kind of separator.
 bool well_grouped(std::string_view whole, decimal_mark mark) {
   if (all_digits(whole)) return true;
   const std::string_view other = mark == decimal_mark::point ? "," : ".";
-  const std::array<std::string_view, 8> separators{other, " ", "'", "’", "\xC2\xA0", "\xE2\x80\xAF", "\xE2\x80\x89", "\xA0"};
-  const auto leading = static_cast<std::size_t>(std::ranges::find_if_not(whole, is_digit) - whole.begin());
+  const std::array<std::string_view, 8> separators{
+      other, " ", "'", "’", "\xC2\xA0", "\xE2\x80\xAF", "\xE2\x80\x89", "\xA0"};
+  const auto leading =
+      static_cast<std::size_t>(std::ranges::find_if_not(whole, is_digit) - whole.begin());
   if (leading == 0 || leading > 3 || whole.front() == '0') return false;
   whole.remove_prefix(leading);
-  const auto* separator = std::ranges::find_if(separators, [&](std::string_view s) { return whole.starts_with(s); });
+  const auto* separator =
+      std::ranges::find_if(separators, [&](std::string_view s) { return whole.starts_with(s); });
   if (separator == separators.end()) return false;
   while (whole.starts_with(*separator)) {
     whole.remove_prefix(separator->size());

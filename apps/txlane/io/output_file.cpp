@@ -14,7 +14,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_standard(const std::string& path) { return path.empty() || path == "-" || path == "/dev/stdout"; }
+bool is_standard(const std::string& path) {
+  return path.empty() || path == "-" || path == "/dev/stdout";
+}
 
 /// Follows links, even one whose target does not exist yet, so that a link stays a link.
 fs::path resolved(fs::path path) {
@@ -32,7 +34,7 @@ bool is_special(const std::string& path) {
 }
 
 mode_t mode_for(const fs::path& target) {
-  struct stat existing {};
+  struct stat existing{};
   if (stat(target.c_str(), &existing) == 0) return existing.st_mode & 0777U;
   const mode_t mask = umask(0);
   umask(mask);
@@ -45,7 +47,8 @@ std::string cannot_write(const std::string& name) {
 
 }  // namespace
 
-output_file::output_file(const std::string& path) : name_(is_standard(path) ? "standard output" : path) {
+output_file::output_file(const std::string& path)
+    : name_(is_standard(path) ? "standard output" : path) {
   if (is_standard(path)) {
     stream_ = stdout;
   } else if (is_special(path)) {
@@ -56,7 +59,8 @@ output_file::output_file(const std::string& path) : name_(is_standard(path) ? "s
     // The draft is made at the first write, so that an interrupted run leaves nothing behind.
     target_ = resolved(path);
     const bool file_allows = access(target_.c_str(), W_OK) == 0 || errno == ENOENT;
-    if (!file_allows || access(target_.parent_path().c_str(), W_OK) != 0) throw input_error(cannot_write(name_));
+    if (!file_allows || access(target_.parent_path().c_str(), W_OK) != 0)
+      throw input_error(cannot_write(name_));
   }
 }
 

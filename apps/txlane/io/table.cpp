@@ -31,8 +31,10 @@ std::string simplified(std::string_view header) {
 std::optional<std::size_t> column_number(const wanted_column& column) {
   std::size_t number = 0;
   const char* end = column.given.data() + column.given.size();
-  if (column.given.empty() || std::from_chars(column.given.data(), end, number).ptr != end) return std::nullopt;
-  if (number == 0) throw input_error(fmt::format("there is no column {}: numbers start at 1", column.given));
+  if (column.given.empty() || std::from_chars(column.given.data(), end, number).ptr != end)
+    return std::nullopt;
+  if (number == 0)
+    throw input_error(fmt::format("there is no column {}: numbers start at 1", column.given));
   return number - 1;
 }
 
@@ -40,7 +42,10 @@ std::optional<std::size_t> column_number(const wanted_column& column) {
 class search {
  public:
   search(const text_file& file, const table_request& request, char delimiter)
-      : file_(&file), request_(&request), reader_(file, delimiter), layout_{.delimiter = delimiter} {
+      : file_(&file),
+        request_(&request),
+        reader_(file, delimiter),
+        layout_{.delimiter = delimiter} {
     try {
       for (csv_row row; rows_.size() < sample_rows && reader_.next(row);) rows_.push_back(row);
     } catch (const input_error& broken) {
@@ -51,13 +56,15 @@ class search {
   /// How much of the sample this delimiter splits, to pick whose complaint to show.
   std::size_t plausibility() const {
     std::size_t cells = 0;
-    for (const csv_row& row : rows_) cells += std::min(row.cells.size(), request_->columns.size()) - 1;
+    for (const csv_row& row : rows_)
+      cells += std::min(row.cells.size(), request_->columns.size()) - 1;
     return cells;
   }
 
   table_layout run() {
     const auto& wanted = request_->columns;
-    const bool numbered = std::ranges::all_of(wanted, [](const auto& c) { return column_number(c).has_value(); });
+    const bool numbered =
+        std::ranges::all_of(wanted, [](const auto& c) { return column_number(c).has_value(); });
     if (numbered || !find_header()) {
       if (rows_.empty()) throw input_error(broken_.empty() ? file_->name + " is empty" : broken_);
       if (!numbered && !wanted.front().given.empty()) throw missing_header();
@@ -68,7 +75,7 @@ class search {
   }
 
  private:
-  std::vector<std::size_t> matches(const csv_row& row, const wanted_column& column) const {
+  static std::vector<std::size_t> matches(const csv_row& row, const wanted_column& column) {
     const auto where = [&](auto&& test) {
       std::vector<std::size_t> found;
       for (std::size_t i = 0; i < row.cells.size(); ++i) {
@@ -77,7 +84,8 @@ class search {
       return found;
     };
     const auto among = [&](const std::vector<std::string_view>& names) {
-      return where([&](std::string_view cell) { return std::ranges::count(names, simplified(cell)) != 0; });
+      return where(
+          [&](std::string_view cell) { return std::ranges::count(names, simplified(cell)) != 0; });
     };
     if (const auto number = column_number(column)) return {*number};
     if (column.given.empty()) {
@@ -91,23 +99,27 @@ class search {
 
   bool find_header() {
     const auto header = std::ranges::find_if(rows_, [&](const csv_row& row) {
-      return std::ranges::none_of(request_->columns, [&](const auto& c) { return matches(row, c).empty(); });
+      return std::ranges::none_of(request_->columns,
+                                  [&](const auto& c) { return matches(row, c).empty(); });
     });
     if (header == rows_.end()) return false;
     for (const wanted_column& column : request_->columns) {
       const std::vector<std::size_t> found = matches(*header, column);
       if (found.size() > 1) {
-        throw input_error(file_->name, header->line,
-                          fmt::format("ambiguous: columns {} ({}) and {} ({}) could both be the {}. {}",
-                                      found[0] + 1, shown(header->at(found[0])), found[1] + 1,
-                                      shown(header->at(found[1])), column.role, request_->advice));
+        throw input_error(
+            file_->name, header->line,
+            fmt::format("ambiguous: columns {} ({}) and {} ({}) could both be the {}. {}",
+                        found[0] + 1, shown(header->at(found[0])), found[1] + 1,
+                        shown(header->at(found[1])), column.role, request_->advice));
       }
       layout_.columns.push_back(found.front());
     }
-    const auto above = std::find_if(rows_.begin(), header, [&](const csv_row& row) { return is_data(row); });
+    const auto above =
+        std::find_if(rows_.begin(), header, [&](const csv_row& row) { return is_data(row); });
     if (above != header) {
       throw input_error(file_->name, above->line,
-                        fmt::format("ambiguous: this looks like data, but the header is on line {}", header->line));
+                        fmt::format("ambiguous: this looks like data, but the header is on line {}",
+                                    header->line));
     }
     use_header(static_cast<std::size_t>(header - rows_.begin()));
     return true;
@@ -115,9 +127,11 @@ class search {
 
   void find_by_position(bool numbered) {
     const auto& wanted = request_->columns;
-    for (std::size_t i = 0; i < wanted.size(); ++i) layout_.columns.push_back(column_number(wanted[i]).value_or(i));
+    for (std::size_t i = 0; i < wanted.size(); ++i)
+      layout_.columns.push_back(column_number(wanted[i]).value_or(i));
     const auto data = static_cast<std::size_t>(
-        std::ranges::find_if(rows_, [&](const csv_row& row) { return is_data(row); }) - rows_.begin());
+        std::ranges::find_if(rows_, [&](const csv_row& row) { return is_data(row); }) -
+        rows_.begin());
     if (data > 0 && is_unknown_header(data - 1)) {
       if (!numbered) throw missing_header();
       use_header(data - 1);
@@ -127,7 +141,9 @@ class search {
     std::size_t first = 0;
     while (first < data && rows_[first].width() == 1 && !recurs_as_data(first)) ++first;
     if (data == rows_.size() || (!numbered && rows_[data].width() != wanted.size())) {
-      if (first == rows_.size() || rows_[first].cells.size() != wanted.size() || data < rows_.size()) throw missing_header();
+      if (first == rows_.size() || rows_[first].cells.size() != wanted.size() ||
+          data < rows_.size())
+        throw missing_header();
     }
     layout_.rows_before_data = first;
     layout_.width = numbered ? rows_[std::min(data, rows_.size() - 1)].cells.size() : wanted.size();
@@ -140,10 +156,13 @@ class search {
   }
 
   bool is_filled(const csv_row& row) const {
-    return std::ranges::none_of(layout_.columns, [&](std::size_t i) { return trimmed(row.at(i)).empty(); });
+    return std::ranges::none_of(layout_.columns,
+                                [&](std::size_t i) { return trimmed(row.at(i)).empty(); });
   }
 
-  bool is_data(const csv_row& row) const { return is_filled(row) && to_numeral(row.at(layout_.columns.back())); }
+  bool is_data(const csv_row& row) const {
+    return is_filled(row) && to_numeral(row.at(layout_.columns.back()));
+  }
 
   /// A first row with a mistyped number must not pass for a header.
   bool is_unknown_header(std::size_t row) const {
@@ -155,15 +174,18 @@ class search {
 
   bool recurs_as_data(std::size_t row) const {
     const std::span<const std::size_t> names(layout_.columns.data(), layout_.columns.size() - 1);
-    return std::any_of(rows_.begin() + static_cast<std::ptrdiff_t>(row) + 1, rows_.end(), [&](const csv_row& later) {
-      return std::ranges::any_of(names, [&](std::size_t a) {
-        return is_data(later) && std::ranges::any_of(names, [&](std::size_t b) { return rows_[row].at(a) == later.at(b); });
-      });
-    });
+    return std::any_of(rows_.begin() + static_cast<std::ptrdiff_t>(row) + 1, rows_.end(),
+                       [&](const csv_row& later) {
+                         return std::ranges::any_of(names, [&](std::size_t a) {
+                           return is_data(later) && std::ranges::any_of(names, [&](std::size_t b) {
+                                    return rows_[row].at(a) == later.at(b);
+                                  });
+                         });
+                       });
   }
 
   input_error missing_header() const {
-    if (!broken_.empty()) return input_error(broken_);
+    if (!broken_.empty()) return input_error{broken_};
     const csv_row& widest = *std::ranges::max_element(rows_, {}, &csv_row::width);
     std::vector<std::string> missing;
     for (const wanted_column& column : request_->columns) {
@@ -173,9 +195,11 @@ class search {
     }
     if (missing.empty()) missing.push_back("a numeric " + request_->columns.back().role);
     std::vector<std::string> cells;
-    for (std::size_t i = 0; i < std::min<std::size_t>(widest.width(), 20); ++i) cells.push_back(shown(widest.at(i)));
+    for (std::size_t i = 0; i < std::min<std::size_t>(widest.width(), 20); ++i)
+      cells.push_back(shown(widest.at(i)));
     return {file_->name, widest.line,
-            fmt::format("found no column for {} among {}. {}", fmt::join(missing, " or "), fmt::join(cells, ", "), request_->advice)};
+            fmt::format("found no column for {} among {}. {}", fmt::join(missing, " or "),
+                        fmt::join(cells, ", "), request_->advice)};
   }
 
   void refuse_repeated_column() const {
@@ -216,28 +240,35 @@ table_layout find_table(const text_file& file, const table_request& request) {
   if (std::ranges::any_of(found, has_header)) std::erase_if(found, std::not_fn(has_header));
   if (found.empty()) throw input_error(complaint);
   if (found.size() > 1) {
-    throw input_error(fmt::format("{} is ambiguous: its cells could be separated by {} or by {}. Give --delimiter",
-                                  file.name, shown({&found[0].delimiter, 1}), shown({&found[1].delimiter, 1})));
+    throw input_error(fmt::format(
+        "{} is ambiguous: its cells could be separated by {} or by {}. Give --delimiter", file.name,
+        shown({&found[0].delimiter, 1}), shown({&found[1].delimiter, 1})));
   }
   return found.front();
 }
 
 table_reader::table_reader(const text_file& file, table_request request)
-    : file_(&file), request_(std::move(request)), layout_(find_table(file, request_)), reader_(file, layout_.delimiter) {
+    : file_(&file),
+      request_(std::move(request)),
+      layout_(find_table(file, request_)),
+      reader_(file, layout_.delimiter) {
   for (std::size_t i = 0; i < layout_.rows_before_data; ++i) reader_.next(row_);
 }
 
 bool table_reader::next() {
   if (!reader_.next(row_)) return false;
   if (row_.width() > layout_.width) {
-    throw input_error(file_->name, line(),
-                      fmt::format("{} cells, where the table has {} columns: a cell that contains {} needs quotes",
-                                  row_.width(), layout_.width, shown({&layout_.delimiter, 1})));
+    throw input_error(
+        file_->name, line(),
+        fmt::format(
+            "{} cells, where the table has {} columns: a cell that contains {} needs quotes",
+            row_.width(), layout_.width, shown({&layout_.delimiter, 1})));
   }
   for (std::size_t i = 0; i < layout_.columns.size(); ++i) {
     if (trimmed(cell(i)).empty()) {
       throw input_error(file_->name, line(),
-                        fmt::format("the {} (column {}) is empty", request_.columns[i].role, layout_.columns[i] + 1));
+                        fmt::format("the {} (column {}) is empty", request_.columns[i].role,
+                                    layout_.columns[i] + 1));
     }
   }
   return true;

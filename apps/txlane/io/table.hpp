@@ -13,7 +13,8 @@ namespace txlane::app {
 
 struct wanted_column {
   std::string role;  ///< for messages
-  /// Usual headers in lower case, without spaces or punctuation. A fallback serves only if no name does.
+  /// Usual headers in lower case, without spaces or punctuation. A fallback serves only if no name
+  /// does.
   std::vector<std::string_view> names;
   std::vector<std::string_view> fallbacks;
   std::string given;  ///< the user's choice: a header, or a number from 1

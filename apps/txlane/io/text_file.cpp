@@ -54,7 +54,8 @@ std::string from_utf16(const text_file& file, bool big_endian) {
     throw input_error(file.name, line_at(text, text.size()), "this is not valid UTF-16");
   }
   if (bytes.size() % 2 != 0) {
-    throw input_error(file.name, line_at(text, text.size()), "the file ends in half a UTF-16 character");
+    throw input_error(file.name, line_at(text, text.size()),
+                      "the file ends in half a UTF-16 character");
   }
   return text;
 }
@@ -87,8 +88,10 @@ std::string shown(std::string_view text) {
 text_file decode(std::string name, std::string bytes) {
   text_file file{.name = std::move(name), .text = std::move(bytes)};
   refuse_other_formats(file);
-  if (file.text.starts_with("\xFF\xFE") || zeros_at(file.text, 1)) file.text = from_utf16(file, false);
-  else if (file.text.starts_with("\xFE\xFF") || zeros_at(file.text, 0)) file.text = from_utf16(file, true);
+  if (file.text.starts_with("\xFF\xFE") || zeros_at(file.text, 1))
+    file.text = from_utf16(file, false);
+  else if (file.text.starts_with("\xFE\xFF") || zeros_at(file.text, 0))
+    file.text = from_utf16(file, true);
 
   constexpr std::string_view mark = "\xEF\xBB\xBF";
   while (file.text.starts_with(mark)) file.text.erase(0, mark.size());
@@ -103,9 +106,11 @@ text_file read_text_file(const std::string& path) {
   const bool piped = path == "-";
   const std::string name = piped ? "standard input" : path;
   const auto fail = [&] {
-    return input_error(fmt::format("cannot read {}: {}", name, std::generic_category().message(errno)));
+    return input_error(
+        fmt::format("cannot read {}: {}", name, std::generic_category().message(errno)));
   };
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> opened(piped ? nullptr : std::fopen(path.c_str(), "rb"), &std::fclose);
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> opened(
+      piped ? nullptr : std::fopen(path.c_str(), "rb"), &std::fclose);
   std::FILE* source = piped ? stdin : opened.get();
   if (source == nullptr) throw fail();
 

@@ -7,7 +7,8 @@ namespace txlane::app {
 
 struct text_file {
   std::string name;  ///< for messages
-  std::string text;  ///< UTF-8 without a byte-order mark; bytes of an older code page stay as they are
+  std::string
+      text;  ///< UTF-8 without a byte-order mark; bytes of an older code page stay as they are
 };
 
 /// `-` is standard input.

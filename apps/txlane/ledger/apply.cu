@@ -1,5 +1,3 @@
-#include "ledger/apply.hpp"
-
 #include <algorithm>
 #include <cstdint>
 #include <limits>
@@ -7,6 +5,7 @@
 #include <txlane/txlane.hpp>
 
 #include "io/input_error.hpp"
+#include "ledger/apply.hpp"
 
 namespace txlane::app {
 namespace {
@@ -38,7 +37,8 @@ struct post {
 bool fits_64_bits(const book& input) {
   constexpr int128 limit = std::numeric_limits<std::int64_t>::max();
   int128 reach = 0;
-  for (const int128 opening : input.openings) reach = std::max(reach, opening < 0 ? -opening : opening);
+  for (const int128 opening : input.openings)
+    reach = std::max(reach, opening < 0 ? -opening : opening);
   for (const transfer<int128>& t : input.transfers) {
     if (t.amount > limit - reach) return false;
     reach += t.amount;
@@ -47,11 +47,14 @@ bool fits_64_bits(const book& input) {
 }
 
 template <class Money>
-settlement apply_as(runtime& rt, const std::vector<Money>& openings, const std::vector<transfer<Money>>& transfers,
-                    Money largest, ledger_rules rules) {
+settlement apply_as(runtime& rt, const std::vector<Money>& openings,
+                    const std::vector<transfer<Money>>& transfers, Money largest,
+                    ledger_rules rules) {
   const array<Money> accounts(rt, openings);
-  const post<Money> body{.balance = accounts.ref(), .largest = largest, .allow_overdraft = rules.allow_overdraft};
-  outcome<posting> done = rules.with_order ? rt.update(transfers, body, with_order) : rt.update(transfers, body);
+  const post<Money> body{
+      .balance = accounts.ref(), .largest = largest, .allow_overdraft = rules.allow_overdraft};
+  outcome<posting> done =
+      rules.with_order ? rt.update(transfers, body, with_order) : rt.update(transfers, body);
   const std::vector<Money> balances = accounts.to_vector();
   return {.balances = {balances.begin(), balances.end()},
           .postings = done.results,
@@ -62,11 +65,13 @@ settlement apply_as(runtime& rt, const std::vector<Money>& openings, const std::
 settlement apply_narrow(runtime& rt, const book& input, ledger_rules rules) {
   std::vector<std::int64_t> openings;
   openings.reserve(input.openings.size());
-  for (const int128 opening : input.openings) openings.push_back(static_cast<std::int64_t>(opening));
+  for (const int128 opening : input.openings)
+    openings.push_back(static_cast<std::int64_t>(opening));
   std::vector<transfer<std::int64_t>> transfers;
   transfers.reserve(input.transfers.size());
   for (const transfer<int128>& t : input.transfers) {
-    transfers.push_back({.from = t.from, .to = t.to, .amount = static_cast<std::int64_t>(t.amount)});
+    transfers.push_back(
+        {.from = t.from, .to = t.to, .amount = static_cast<std::int64_t>(t.amount)});
   }
   return apply_as(rt, openings, transfers, std::numeric_limits<std::int64_t>::max(), rules);
 }
@@ -74,8 +79,9 @@ settlement apply_narrow(runtime& rt, const book& input, ledger_rules rules) {
 }  // namespace
 
 settlement apply(runtime& rt, const book& input, ledger_rules rules) {
-  settlement done = fits_64_bits(input) ? apply_narrow(rt, input, rules)
-                                        : apply_as(rt, input.openings, input.transfers, int128_max, rules);
+  settlement done = fits_64_bits(input)
+                        ? apply_narrow(rt, input, rules)
+                        : apply_as(rt, input.openings, input.transfers, int128_max, rules);
   if (done.stats.cancels != 0) {
     const auto row = std::ranges::find(done.postings, posting::overflowed) - done.postings.begin();
     throw input_error(input.source, input.lines[static_cast<std::size_t>(row)],

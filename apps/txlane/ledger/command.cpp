@@ -17,18 +17,21 @@ namespace {
 
 void check(const common_settings& common, const ledger_settings& settings) {
   if (!settings.opening_given && settings.accounts.empty() && !settings.allow_overdraft) {
-    throw input_error("every account would open at 0 and decline its transfers: ledger needs one of "
-                      "--opening AMOUNT, --accounts FILE or --allow-overdraft");
+    throw input_error(
+        "every account would open at 0 and decline its transfers: ledger needs one of "
+        "--opening AMOUNT, --accounts FILE or --allow-overdraft");
   }
-  if (!settings.format.columns.empty() &&
-      (settings.format.columns.size() != 3 || std::ranges::count(settings.format.columns, "") != 0)) {
+  if (!settings.format.columns.empty() && (settings.format.columns.size() != 3 ||
+                                           std::ranges::count(settings.format.columns, "") != 0)) {
     throw input_error("--columns takes three names or numbers: FROM,TO,AMOUNT");
   }
-  if (settings.file == "-" && settings.accounts == "-") throw input_error("only one file can be standard input");
+  if (settings.file == "-" && settings.accounts == "-")
+    throw input_error("only one file can be standard input");
   if (settings.journal == "-" && (common.output.empty() || common.output == "-")) {
     throw input_error("--journal - needs -o FILE for the balances");
   }
-  if (same_file(common.output, settings.file)) throw input_error("-o would overwrite the transfers");
+  if (same_file(common.output, settings.file))
+    throw input_error("-o would overwrite the transfers");
   for (const std::string& other : {settings.file, settings.accounts, common.output}) {
     if (same_file(settings.journal, other)) throw input_error("--journal would overwrite " + other);
   }
@@ -44,7 +47,8 @@ book read(const ledger_settings& settings) {
 std::vector<std::size_t> in_name_order(const std::vector<std::string>& names) {
   std::vector<std::size_t> digits(names.size());
   std::ranges::transform(names, digits.begin(), [](const std::string& name) {
-    return name.find_first_not_of("0123456789") == std::string::npos ? name.size() : std::string::npos;
+    return name.find_first_not_of("0123456789") == std::string::npos ? name.size()
+                                                                     : std::string::npos;
   });
   std::vector<std::size_t> order(names.size());
   std::iota(order.begin(), order.end(), std::size_t{0});
@@ -55,14 +59,16 @@ std::vector<std::size_t> in_name_order(const std::vector<std::string>& names) {
 void write_balances(output_file& out, const book& input, const settlement& done) {
   out.write("account,balance\n");
   for (const std::size_t i : in_name_order(input.names)) {
-    out.write(fmt::format("{},{}\n", csv_text(input.names[i]), to_string({.units = done.balances[i], .scale = input.scale})));
+    out.write(fmt::format("{},{}\n", csv_text(input.names[i]),
+                          to_string({.units = done.balances[i], .scale = input.scale})));
   }
 }
 
 void write_journal(output_file& out, const settlement& done) {
   out.write("row,outcome\n");
   for (const std::size_t i : done.order) {
-    out.write(fmt::format("{},{}\n", i + 1, done.postings[i] == posting::applied ? "applied" : "declined"));
+    out.write(fmt::format("{},{}\n", i + 1,
+                          done.postings[i] == posting::applied ? "applied" : "declined"));
   }
 }
 
@@ -77,7 +83,8 @@ void run_ledger(const common_settings& common, const ledger_settings& settings) 
   const book input = read(settings);
   for (const std::string& note : input.notes) fmt::print(stderr, "note: {}\n", note);
   runtime rt(common.runtime);
-  const settlement done = apply(rt, input, {.allow_overdraft = settings.allow_overdraft, .with_order = journal.has_value()});
+  const settlement done = apply(
+      rt, input, {.allow_overdraft = settings.allow_overdraft, .with_order = journal.has_value()});
 
   // Both are on the disk before either replaces its old file.
   if (journal) {
@@ -89,10 +96,13 @@ void run_ledger(const common_settings& common, const ledger_settings& settings) 
   if (journal) journal->commit();
   balances.commit();
 
-  const auto declined = static_cast<std::size_t>(std::ranges::count(done.postings, posting::declined));
-  fmt::print(stderr, "{} transfers between {} accounts: {} applied, {} declined, {} retries, {:.1f} ms on {}\n",
-             input.transfers.size(), input.names.size(), input.transfers.size() - declined, declined,
-             done.stats.aborts, done.stats.seconds * 1e3, rt.device_name());
+  const auto declined =
+      static_cast<std::size_t>(std::ranges::count(done.postings, posting::declined));
+  fmt::print(
+      stderr,
+      "{} transfers between {} accounts: {} applied, {} declined, {} retries, {:.1f} ms on {}\n",
+      input.transfers.size(), input.names.size(), input.transfers.size() - declined, declined,
+      done.stats.aborts, done.stats.seconds * 1e3, rt.device_name());
 }
 
 }  // namespace txlane::app

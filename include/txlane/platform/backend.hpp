@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+
 #include <txlane/platform/config.hpp>
 
 struct CUstream_st;  // what cudaStream_t points to, so that this header needs no CUDA

@@ -19,8 +19,10 @@
 #define TXLANE_DETAIL_COMPILER cuda_compiler
 #else
 #define TXLANE_FN
-#define TXLANE_DETAIL_INLINE __attribute__((always_inline)) inline
-#define TXLANE_DETAIL_COLD __attribute__((cold)) inline
+// nvcc may lay out a lambda's captures in another order than g++. The tag gives the two compilers'
+// copies of these functions, and of the lambdas in them, different names for the linker.
+#define TXLANE_DETAIL_INLINE __attribute__((always_inline, abi_tag("host"))) inline
+#define TXLANE_DETAIL_COLD __attribute__((cold, abi_tag("host"))) inline
 #define TXLANE_DETAIL_COMPILER host_compiler
 #endif
 

@@ -14,6 +14,10 @@ void keep_exception();
 [[noreturn]] void rethrow_kept();
 void report_kept(first_exception& to, word input);
 
+/// Leaves the running body: by an exception, or by a jump if call_without_unwinding() runs it.
+[[noreturn]] void abandon_body();
+void call_without_unwinding(void (*body)(void*), void* closure);
+
 /// Marks this thread as running transactions. One that began inside another could only wait for
 /// its own thread, so entering twice throws.
 void enter_transactions();
@@ -51,16 +55,20 @@ template <class LastWords>
   asm volatile("exit;" ::: "memory");
   __builtin_unreachable();
 #else
-  throw body_abandoned{};  // NOLINT(bugprone-std-exception-baseclass): no body should catch it
+  host::abandon_body();
 #endif
 }
 
-/// Calls `body`, and returns false if it threw.
-template <class Body>
+/// Calls `body`, and returns false if it threw. No exception could leave a `noexcept` one.
+template <bool Noexcept = false, class Body>
 TXLANE_DETAIL_INLINE bool call_body(Body body) {
 #ifdef __CUDA_ARCH__
   body();
 #else
+  if constexpr (Noexcept) {
+    host::call_without_unwinding([](void* closure) { (*static_cast<Body*>(closure))(); }, &body);
+    return true;
+  }
   try {
     body();
   } catch (const body_abandoned&) {

@@ -3,9 +3,10 @@
 
 #include <memory>
 #include <optional>
+#include <vector>
+
 #include <txlane/runtime/runtime.hpp>
 #include <txlane/runtime/storage.hpp>
-#include <vector>
 
 namespace txlane {
 

@@ -50,7 +50,8 @@ struct one_sided {
 
   TXLANE_DETAIL_EITHER_SIDE
   template <class Tx>
-  TXLANE_DETAIL_INLINE result_of<Body&, Tx&> operator()(Tx& tx) const {
+  TXLANE_DETAIL_INLINE result_of<Body&, Tx&> operator()(Tx& tx) const
+      noexcept(stdx::is_nothrow_invocable_v<Body&, Tx&>) {
     return (*body)(tx);
   }
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+
 #include <txlane/platform/launch.hpp>
 #include <txlane/runtime/options.hpp>
 #include <txlane/runtime/outcome.hpp>
@@ -15,7 +16,8 @@ class core;
 /// One compiled form of a program. Its address is its identity.
 struct kernel {
   u32 (*resident_lanes)(const backend&);
-  void (*launch)(backend&, stream, u32 lanes, const round&, const void* inputs, const void* program);
+  void (*launch)(backend&, stream, u32 lanes, const round&, const void* inputs,
+                 const void* program);
 };
 
 struct batch {
@@ -48,8 +50,8 @@ struct compiled {
 };
 
 template <class R, class Inputs, class Program>
-outcome<R> submit(compiler_tag /*unused*/, core& owner, const Inputs& inputs, const Program& program,
-                  const batch_options& options) {
+outcome<R> submit(compiler_tag /*unused*/, core& owner, const Inputs& inputs,
+                  const Program& program, const batch_options& options) {
   using Input = element_of<const Inputs>;
   static_assert(is_plain<Input>, "txlane: a batch's inputs must be trivially copyable");
   batch work{.inputs = start_of(inputs),
@@ -73,10 +75,12 @@ outcome<R> submit(compiler_tag /*unused*/, core& owner, const Inputs& inputs, co
 template <class Body, class Tx, class Inputs>
 struct batch_result {
   using Input = element_of<const Inputs>;
-  static_assert(std::is_class_v<Body>, "txlane: a body must be a lambda or a functor, not a function");
-  static_assert(std::is_invocable_v<const Body&, Tx&, const Input&>,
-                "txlane: a body must be callable, as const, with (transaction&, input); a read-only "
-                "body with (read_transaction&, input)");
+  static_assert(std::is_class_v<Body>,
+                "txlane: a body must be a lambda or a functor, not a function");
+  static_assert(
+      std::is_invocable_v<const Body&, Tx&, const Input&>,
+      "txlane: a body must be callable, as const, with (transaction&, input); a read-only "
+      "body with (read_transaction&, input)");
   using type = result_of<const Body&, Tx&, const Input&>;
 };
 

@@ -4,6 +4,7 @@
 #include <limits>
 #include <new>
 #include <optional>
+
 #include <txlane/platform/backend.hpp>
 #include <txlane/runtime/atomically.hpp>
 
@@ -42,8 +43,9 @@ inline constexpr bool is_batch_option = requires(batch_options all, Option one) 
 
 template <class... Options>
 batch_options collect(Options... given) {
-  static_assert((is_batch_option<Options> && ...),
-                "txlane: a batch takes txlane::stale, txlane::with_order, std::nothrow or a cudaStream_t");
+  static_assert(
+      (is_batch_option<Options> && ...),
+      "txlane: a batch takes txlane::stale, txlane::with_order, std::nothrow or a cudaStream_t");
   batch_options all;
   (all.take(given), ...);
   return all;

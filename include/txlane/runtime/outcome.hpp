@@ -5,9 +5,10 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <vector>
+
 #include <txlane/platform/backend.hpp>
 #include <txlane/stm/status.hpp>
-#include <vector>
 
 namespace txlane {
 

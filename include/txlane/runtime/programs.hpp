@@ -12,9 +12,11 @@ template <class Tx, class R, class Body, class Input>
 TXLANE_DETAIL_INLINE void attempt_task(worker& lane, rules given, const seniority& claim,
                                        const Body& body, const Input& input) {
   const round& plan = lane.plan();
-  const attempted<R> tried =
-      run_attempt<Tx, R>(plan.home, given, {.claim = &claim, .lane = &lane}, lane.place(),
-                         [&](Tx& tx) { return body(tx, input); });
+  const attempted<R> tried = run_attempt<Tx, R>(
+      plan.home, given, {.claim = &claim, .lane = &lane}, lane.place(),
+      [&](Tx& tx) noexcept(stdx::is_nothrow_invocable_v<const Body&, Tx&, const Input&>) {
+        return body(tx, input);
+      });
   if (!tried.ended.lost()) {
     const word index = lane.current().input;
     if constexpr (!stdx::is_void_v<R>) {
@@ -44,8 +46,9 @@ struct reads {
 
   template <class R, bool Lean, class Input>
   TXLANE_DETAIL_INLINE void run(worker& lane, const seniority& claim, const Input& input) const {
-    const rules given = Lean ? rules{.mode = access::lean_read}
-                             : rules_for_reader(lane.current().losses, claim.seated(), lane.plan().lag);
+    const rules given =
+        Lean ? rules{.mode = access::lean_read}
+             : rules_for_reader(lane.current().losses, claim.seated(), lane.plan().lag);
     attempt_task<read_transaction, R>(lane, given, claim, body, input);
   }
 };
@@ -59,8 +62,16 @@ struct updates_and_reads {
 
   template <class R, bool Lean, class Input>
   TXLANE_DETAIL_INLINE void run(worker& lane, const seniority& claim, const Input& input) const {
-    if (is_update(input)) update.template run<R, Lean>(lane, claim, input);
-    else read.template run<R, Lean>(lane, claim, input);
+    bool updating = false;
+    if (!call_body([&] { updating = is_update(input); })) {
+      // What the predicate threw fails its input's transaction, as if the body had thrown it.
+      const auto rethrow = [](read_transaction&, const Input&) { rethrow_from_body(); };
+      attempt_task<read_transaction, R>(lane, {.mode = access::validating}, claim, rethrow, input);
+    } else if (updating) {
+      update.template run<R, Lean>(lane, claim, input);
+    } else {
+      read.template run<R, Lean>(lane, claim, input);
+    }
   }
 };
 

@@ -41,8 +41,8 @@ class array_ref {
 
   TXLANE_DETAIL_INLINE object_ref<T> operator[](detail::size_t index) const {
     constexpr detail::size_t stride = detail::cell_stride(sizeof(T));
-    return object_ref<T>({.at = index < size_ ? first_.at + (index * stride) : nullptr,
-                          .runtime = first_.runtime});
+    return object_ref<T>(
+        {.at = index < size_ ? first_.at + (index * stride) : nullptr, .runtime = first_.runtime});
   }
 
  private:

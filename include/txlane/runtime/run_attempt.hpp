@@ -21,13 +21,14 @@ struct attempted {
 };
 
 template <class Tx, class R, class Body>
-TXLANE_DETAIL_INLINE attempted<R> run_attempt(const domain& home, rules given, runner by, word* place,
-                                              Body body) {
-  static_assert(is_plain<storable<R>>, "txlane: a body must return void or a trivially copyable type");
+TXLANE_DETAIL_INLINE attempted<R> run_attempt(const domain& home, rules given, runner by,
+                                              word* place, Body body) {
+  static_assert(is_plain<storable<R>>,
+                "txlane: a body must return void or a trivially copyable type");
   attempt current(home, given);
   Tx tx(current, by);
   bits<storable<R>> value = to_bits(blank<storable<R>>());
-  const bool returned = call_body([&] {
+  const bool returned = call_body<noexcept(body(tx))>([&] {
     if constexpr (stdx::is_void_v<decltype(body(tx))>) body(tx);
     else value = to_bits<R>(body(tx));
   });

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <string>
+
 #include <txlane/runtime/batch.hpp>
 
 namespace txlane {
@@ -56,11 +57,13 @@ class runtime {
             class... Options, class Compiler = detail::compiler_tag>
   auto mixed(const Inputs& inputs, IsUpdate is_update, UpdateBody update_body, ReadBody read_body,
              Options... how) {
-    using R = detail::either<typename detail::batch_result<UpdateBody, transaction, Inputs>::type,
-                             typename detail::batch_result<ReadBody, read_transaction, Inputs>::type>;
+    using R =
+        detail::either<typename detail::batch_result<UpdateBody, transaction, Inputs>::type,
+                       typename detail::batch_result<ReadBody, read_transaction, Inputs>::type>;
     using program = detail::updates_and_reads<IsUpdate, UpdateBody, ReadBody>;
     return detail::submit<R>(Compiler{}, *state(), inputs,
-                             program{is_update, {update_body}, {read_body}}, detail::collect(how...));
+                             program{is_update, {update_body}, {read_body}},
+                             detail::collect(how...));
   }
 
   /// For atomically() and read_only() in a user's own threads. From this call on, batches allow

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <optional>
+
 #include <txlane/platform/backend.hpp>
 #include <txlane/runtime/ref.hpp>
 
@@ -13,8 +14,8 @@ class core;
 class storage {
  public:
   /// `values` holds `count` objects, or one for all if `repeat`.
-  storage(std::shared_ptr<core> owner, size_t count, size_t object_size, const void* values, bool repeat,
-          std::optional<stream> on);
+  storage(std::shared_ptr<core> owner, size_t count, size_t object_size, const void* values,
+          bool repeat, std::optional<stream> on);
 
   size_t size() const { return core_ ? count_ : 0; }
   location first() const;

@@ -12,6 +12,8 @@ namespace detail {
 
 /// An attempt that is dead at two checks this many accesses apart is taken to be looping for ever.
 inline constexpr u32 accesses_per_check = 8 * max_objects_per_transaction;
+/// A cut-off costs a user's GPU thread its life, so there a long but finite body gets this long.
+inline constexpr u32 milliseconds_of_grace = 2000;
 
 /// Who runs an attempt, and so what must be put in order if its thread has to end.
 struct runner {
@@ -61,8 +63,9 @@ class read_transaction {
     return attempt_->peek<T>(admit(locate(object)));
   }
 
-  /// False once this attempt has lost, failed or been cancelled.
-  TXLANE_DETAIL_INLINE bool alive() const { return attempt_->state().alive(); }
+  /// False once this attempt has lost, failed or been cancelled. While it is true, all that has
+  /// been read is of one consistent state, unless the reads are stale.
+  TXLANE_DETAIL_INLINE bool alive() const { return attempt_->sound(); }
 
   /// Drops the writes and ends the transaction without a retry. The body still runs to its end.
   TXLANE_DETAIL_INLINE void cancel() { attempt_->stop(status::cancelled); }
@@ -74,13 +77,17 @@ class read_transaction {
   TXLANE_DETAIL_INLINE detail::cell* admit(detail::location where) {
     // Live accesses count too, so that in a body without loops the count is a constant and the
     // compiler drops all this.
-    if (++accesses_ % detail::accesses_per_check == 0) {
-      if (dead_at_last_check_) cut_off();
-      dead_at_last_check_ = !alive();
-    }
+    if (++accesses_ % detail::accesses_per_check == 0 && !attempt_->state().alive()) note_dead();
     if (where.at == nullptr) attempt_->stop(status::out_of_range);
     else if (where.runtime != attempt_->home().shared) attempt_->stop(status::wrong_runtime);
     return where.at;
+  }
+
+  TXLANE_DETAIL_INLINE void note_dead() {
+    const auto now = static_cast<detail::u32>(detail::nanoseconds() / 1'000'000) | 1U;
+    const bool costly = TXLANE_DETAIL_ON_GPU && runner_.lane == nullptr;
+    if (dead_since_ == 0) dead_since_ = now;
+    else if (!costly || now - dead_since_ > detail::milliseconds_of_grace) cut_off();
   }
 
   [[noreturn]] TXLANE_DETAIL_INLINE void cut_off() const {
@@ -94,7 +101,7 @@ class read_transaction {
   detail::attempt* attempt_;
   detail::runner runner_;
   detail::u32 accesses_ = 0;
-  bool dead_at_last_check_ = false;
+  detail::u32 dead_since_ = 0;
 };
 
 class transaction : public read_transaction {
@@ -103,7 +110,8 @@ class transaction : public read_transaction {
 
   /// Gives the object a new value, which others see when the transaction commits.
   template <class T>
-  TXLANE_DETAIL_INLINE void write(object_ref<T> object, const detail::stdx::type_identity_t<T>& value) {
+  TXLANE_DETAIL_INLINE void write(object_ref<T> object,
+                                  const detail::stdx::type_identity_t<T>& value) {
     attempt_->write(admit(locate(object)), value);
   }
 };

@@ -19,7 +19,8 @@ class worker {
   TXLANE_DETAIL_INLINE const round& plan() const { return *plan_; }
   TXLANE_DETAIL_INLINE const task& current() const { return task_; }
 
-  /// Gives idle lanes new tasks. The whole warp calls it, and gets the same answer: whether to go on.
+  /// Gives idle lanes new tasks. The whole warp calls it, and gets the same answer: whether to go
+  /// on.
   TXLANE_DETAIL_INLINE bool step() {
     const warp::mask idle = warp::vote(!busy_);
     const warp::mask busy = warp::vote(busy_ && !quit_);
@@ -80,7 +81,8 @@ class worker {
     }
     warp::add_together(&plan_->counts->cancels, cancels_);
     TXLANE_DETAIL_UNROLL
-    for (u32 i = 0; i < abort_reasons; ++i) warp::add_together(&plan_->counts->aborts[i], aborts_[i]);
+    for (u32 i = 0; i < abort_reasons; ++i)
+      warp::add_together(&plan_->counts->aborts[i], aborts_[i]);
   }
 
   /// Leaves for a thread that must end inside a body, which therefore has no result.
@@ -103,7 +105,8 @@ class worker {
     if (warp::lane() == 0) first = fetch_add(&plan_->counts->claimed, wanted);
     next_ = warp::from_first(crew_, first) - plan_->claimed_before;
     drained_ = next_ + wanted >= plan_->positions;
-    if (next_ < plan_->positions) left_ = static_cast<u32>(smaller<word>(wanted, plan_->positions - next_));
+    if (next_ < plan_->positions)
+      left_ = static_cast<u32>(smaller<word>(wanted, plan_->positions - next_));
   }
 
   /// A warp that finishes next to nothing is only in the others' way, and leaves at once.

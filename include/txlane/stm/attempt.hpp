@@ -45,6 +45,20 @@ class attempt {
     if (!state_.lost() && !state_.failed()) state_ = verdict(status::threw);
   }
 
+  /// Whether the attempt is alive, and what it has read held at one instant. Checking a long log at
+  /// every step would take quadratic time, so a reader that asks that often owns its objects
+  /// instead.
+  TXLANE_DETAIL_INLINE bool sound() {
+    const bool strict = rules_.mode == access::validating && rules_.lag == 0;
+    if (strict && state_.alive() && objects_ > 1 && objects_ != checked_) {
+      checked_ = objects_;
+      rechecks_ += objects_;
+      if (rechecks_ > free_rechecks + (8 * objects_)) stop(abort_reason::escalation);
+      else if (!still_valid()) stop(abort_reason::validation);
+    }
+    return state_.alive();
+  }
+
   // An access by a dead attempt touches no cell, so `at` may then be anything.
 
   template <class T>
@@ -125,6 +139,8 @@ class attempt {
   }
 
  private:
+  static constexpr u32 free_rechecks = 8192;
+
   TXLANE_DETAIL_INLINE bool lean() const {
     return rules_.mode == access::lean_read || rules_.mode == access::lean_update;
   }
@@ -234,7 +250,10 @@ class attempt {
   /// One store publishes the value and the version, and gives the object up.
   TXLANE_DETAIL_INLINE void release(const log_entry& entry, bool commit) const {
     const bool changed = commit && entry.has(log_entry::written);
-    const word next = shadow::version(entry.seen) + (changed ? shadow::one_version : 0);
+    // A lean loser skips two versions, which keeps the slot and which nobody counts. That makes
+    // even the release of an unwritten object depend on every exchange, so it cannot overtake one.
+    const word skipped = lean() && state_.lost() ? 2 * shadow::one_version : 0;
+    const word next = shadow::version(entry.seen) + (changed ? shadow::one_version : skipped);
     if (owns_wide_ && entry.has(log_entry::wide)) store(&entry.at->tag, next);
     else store(entry.at, {.tag = next, .value = changed ? entry.after : entry.before});
   }
@@ -263,7 +282,9 @@ class attempt {
     constexpr u32 tries = is_wide<T> ? 8 : 1;
     TXLANE_DETAIL_NO_UNROLL
     for (u32 i = 0; i < tries; ++i) {
-      if (try_copy(at, sizeof(T), entry, [&](size_t index, word part) { value.words[index] = part; })) return true;
+      if (try_copy(at, sizeof(T), entry,
+                   [&](size_t index, word part) { value.words[index] = part; }))
+        return true;
     }
     return false;
   }
@@ -303,6 +324,8 @@ class attempt {
   cell* latest_ = nullptr;
   log_entry* latest_spilled_ = nullptr;  ///< the latest object's entry, if it is in the long log
   u32 objects_ = 0;
+  u32 checked_ = 0;  ///< the log's length when sound() last validated it
+  u32 rechecks_ = 0;
   bool owns_wide_ = false;
   short_log short_;
   long_log long_;

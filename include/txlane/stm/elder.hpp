@@ -2,7 +2,8 @@
 //
 // Invariant: at most one transaction is the elder, and only the elder waits while it owns objects.
 // What it waits for it reserves, and attempts that start later leave that alone. So the elder never
-// loses, and the seat goes to the oldest transaction that asks. docs/guarantees.md has the argument.
+// loses, and the seat goes to the oldest transaction that asks. docs/guarantees.md has the
+// argument.
 #pragma once
 
 #include <txlane/platform/atomic.hpp>

@@ -1,4 +1,4 @@
-#include "packaging/two_compilers.hpp"
+#include "unoptimised/two_compilers.hpp"
 
 namespace txlane::test {
 

@@ -1,5 +1,6 @@
-// Linked with two_compilers_cuda.cu in both orders, without optimisation, so nothing is inlined away.
-#include "packaging/two_compilers.hpp"
+// Linked with two_compilers_cuda.cu in both orders, without optimisation, so nothing is inlined
+// away.
+#include "unoptimised/two_compilers.hpp"
 
 #include "support/devices.hpp"
 
@@ -17,7 +18,8 @@ TEST_P(two_compilers, each_file_runs_its_own_copy_of_the_body) {
   const array<std::int64_t> accounts(rt(), 2, 10);
   EXPECT_TRUE(pay_from_cuda_file(rt(), accounts.ref()));
   if (on_gpu()) {
-    EXPECT_THAT([&] { pay_from_host_file(rt(), accounts.ref()); }, fails_with("compiled without CUDA"));
+    EXPECT_THAT([&] { pay_from_host_file(rt(), accounts.ref()); },
+                fails_with("compiled without CUDA"));
     EXPECT_EQ(runtime().device(), device::gpu);
   } else {
     EXPECT_TRUE(pay_from_host_file(rt(), accounts.ref()));

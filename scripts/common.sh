@@ -1,0 +1,84 @@
+# What the scripts share: packages, configuring and timing. Sourced, from any folder.
+# shellcheck shell=bash
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+say() { printf '%s\n' "$*" >&2; }
+
+# Succeeds if what this Debian package provides is here, however it was installed.
+provided() {
+  local header
+  case $1 in
+    ninja-build) command -v ninja ;;
+    libcli11-dev) header=CLI/CLI.hpp ;;
+    libfmt-dev) header=fmt/format.h ;;
+    nlohmann-json3-dev) header=nlohmann/json.hpp ;;
+    libutfcpp-dev) header=utf8cpp/utf8.h ;;
+    zlib1g-dev) header=zlib.h ;;
+    libgtest-dev) header=gtest/gtest.h ;;
+    libgmock-dev) header=gmock/gmock.h ;;
+    *) command -v "$1" ;;
+  esac >/dev/null || return 1
+  [[ -z ${header:-} ]] ||
+    printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$header" | "${CXX:-g++}" -E -x c++ - &>/dev/null
+}
+
+# Installs those of the named Debian packages that are missing, or prints the command that would.
+need() {
+  local package missing=() as_root=()
+  for package; do provided "$package" || missing+=("$package"); done
+  ((${#missing[@]})) || return 0
+  say "Missing packages: ${missing[*]}"
+  ((EUID == 0)) || as_root=(sudo -n)
+  if [[ -n ${TXLANE_NO_INSTALL:-} ]] || ! command -v apt-get >/dev/null ||
+    ! "${as_root[@]}" true 2>/dev/null; then
+    say "Install them, or your system's equivalents, and run this again:"
+    say "  sudo apt-get install ${missing[*]}"
+    exit 1
+  fi
+  say "Installing them with apt-get"
+  "${as_root[@]}" apt-get update -qq >&2 </dev/null || say "apt-get update failed; using the old lists"
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 </dev/null
+}
+
+need_build_packages() {
+  need g++ cmake ninja-build ccache libcli11-dev libfmt-dev nlohmann-json3-dev libutfcpp-dev
+}
+
+need_test_packages() {
+  need_build_packages
+  need libgtest-dev libgmock-dev
+}
+
+# The first GPU's architecture, such as 86; 90 where there is none.
+gpu_architecture() {
+  local found
+  found=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | head -n 1) || true
+  if [[ $found =~ ^([0-9]+)\.([0-9])$ ]]; then echo "${BASH_REMATCH[1]}${BASH_REMATCH[2]}"; else echo 90; fi
+}
+
+configure() {
+  cmake -S "$root" --preset "$1" --log-level=WARNING -Wno-dev --no-warn-unused-cli \
+    -DCMAKE_CUDA_ARCHITECTURES="$(gpu_architecture)" \
+    -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_CUDA_COMPILER_LAUNCHER=ccache >&2 </dev/null
+}
+
+# build FOLDER [TARGET...]. Ninja's default of two jobs more than cores only adds memory.
+build() {
+  ninja -C "$root/$1" -j "$(nproc)" "${@:2}" >&2 </dev/null
+}
+
+stage_times=()
+
+# stage NAME COMMAND...: runs it, and keeps its time for print_stage_times.
+stage() {
+  local began=$SECONDS
+  say "== $1"
+  "${@:2}"
+  stage_times+=("$(printf '%5d s  %s' $((SECONDS - began)) "$1")")
+}
+
+print_stage_times() {
+  printf '%s\n' "${stage_times[@]}" "$(printf '%5d s  in all' "$SECONDS")" >&2
+}
