@@ -32,11 +32,13 @@ TXLANE_DETAIL_INLINE word nanoseconds() {
 #endif
 }
 
+/// The longest pause that is one instruction: nanosleep stops at a millisecond.
+inline constexpr word longest_nap = 1U << 19U;
+
 /// Lets other threads run, those of the caller's own warp included, for about this many ns.
 TXLANE_DETAIL_INLINE void pause(word duration) {
 #ifdef __CUDA_ARCH__
-  constexpr word longest_sleep = 1U << 19U;  // nanosleep stops at a millisecond
-  for (; duration > longest_sleep; duration -= longest_sleep) __nanosleep(longest_sleep);
+  for (; duration > longest_nap; duration -= longest_nap) __nanosleep(longest_nap);
   __nanosleep(static_cast<u32>(duration));
 #else
   host::pause(duration);

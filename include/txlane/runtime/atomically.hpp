@@ -71,22 +71,37 @@ TXLANE_DETAIL_INLINE result<result_of<Body&, Tx&>> run_to_end(const context& ctx
 
   const transaction_scope scope;
   seniority claim;
-  for (u32 losses = 0;; ++losses) {
-    const bool elder = losses >= losses_before_bidding && claim.bid(home->shared);
+  u32 losses = 0;
+  word retry_at = 0;
+  // Lanes that leave a loop wait at its end for the rest of their warp. So there is one loop, for
+  // pauses and attempts alike, and the seat is given up inside it. Otherwise a warp's lanes would
+  // all retry at one instant, and keep making each other lose.
+  while (true) {
+    const bool bidding = losses >= losses_before_bidding;
+    const bool elder = bidding && claim.bid(home->shared);
+    if (losses != 0 && !elder) {
+      const word now = nanoseconds();
+      if (claim.next() || now < retry_at) {
+        const word left = claim.next() ? longest_nap : smaller(retry_at - now, longest_nap);
+        pause(bidding ? smaller(left, claim.time_to_turn(home->shared)) : left);
+        continue;
+      }
+    }
     const rules given = stdx::is_same_v<Tx, transaction>
                             ? rules{.mode = access::update, .elder = elder}
                             : rules_for_reader(losses, elder, stale_reads ? home->stale_lag : 0);
     const attempted<R> tried =
         run_attempt<Tx, R>(*home, given, {.claim = &claim}, nullptr, one_sided<Body>{&body});
+    claim.retire(home->shared);
     if (!tried.ended.lost()) {
-      claim.retire(home->shared);
       // As a lock would, it shows the caller what earlier transactions' threads wrote before them.
       fence_acquire();
       if (tried.ended.ending() == status::threw) rethrow_from_body();
       return make_result<R>(tried.ended.ending(), tried.value);
     }
-    if (tried.ended.is(abort_reason::escalation)) losses += losses_before_owning;
-    back_off(losses);
+    losses += tried.ended.is(abort_reason::escalation) ? losses_before_owning : 1;
+    const word now = nanoseconds();
+    retry_at = now + back_off(losses - 1, now);
   }
 }
 

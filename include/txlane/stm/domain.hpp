@@ -12,6 +12,7 @@ struct control {
   alignas(128) word reserved;    ///< the address that the elder waits for, or 0
   alignas(128) word ages;        ///< how many transactions have asked to be the elder
   alignas(128) word oldest_bid;  ///< the highest bid, which is the lowest age; or 0
+  word last_seated;              ///< the latest elder's bid
   word seat;                     ///< 1 while there is an elder
   alignas(128) word serial;      ///< the next place in a serial order
   alignas(128) word abandoned;   ///< GPU threads of the user's that ended inside a dead attempt

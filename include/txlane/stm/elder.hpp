@@ -17,33 +17,44 @@ inline constexpr u32 losses_before_owning = 4;
 /// A transaction in a user's own thread that has lost this often asks to be the elder.
 inline constexpr u32 losses_before_bidding = 6;
 
-/// A transaction's claim to the elder's seat. It keeps its age from one attempt to the next.
+/// A transaction's claim to the elder's seat. It keeps its age from one bid to the next.
 class seniority {
  public:
-  /// Whether the caller is now the elder. It never waits, and it must own nothing.
+  /// Whether the caller is now the elder. It never waits, and it must own nothing. While the caller
+  /// is next(), nobody else can be seated, so it must keep bidding.
   TXLANE_DETAIL_INLINE bool bid(control* shared) {
     if (bid_ == 0) bid_ = ~fetch_add(&shared->ages, 1);
-    seated_ = raise_to(&shared->oldest_bid, bid_) == bid_ && compare_exchange(&shared->seat, 0, 1);
-    if (seated_) fence_acquire();  // Pairs with retire(): the last elder's reservation is gone.
-    return seated_;
+    next_ = raise_to(&shared->oldest_bid, bid_) == bid_;
+    seated_ = next_ && compare_exchange(&shared->seat, 0, 1);
+    if (!seated_) return false;
+    fence_acquire();  // Pairs with retire(): the last elder's reservation is gone.
+    store(&shared->last_seated, bid_);
+    compare_exchange(&shared->oldest_bid, bid_, 0);
+    next_ = false;
+    return true;
   }
 
-  /// Ends the claim, however the transaction ended.
+  /// Gives up the seat, if the caller has it.
   TXLANE_DETAIL_INLINE void retire(control* shared) {
-    if (bid_ == 0) return;
-    compare_exchange(&shared->oldest_bid, bid_, 0);
-    if (seated_) {
-      fence_release();  // Pairs with bid().
-      store(&shared->seat, 0);
-    }
-    bid_ = 0;
+    if (!seated_) return;
+    fence_release();  // Pairs with bid().
+    store(&shared->seat, 0);
     seated_ = false;
   }
 
   TXLANE_DETAIL_INLINE bool seated() const { return seated_; }
+  TXLANE_DETAIL_INLINE bool next() const { return next_; }
+
+  /// How long the caller can sleep and most likely not miss its turn, in ns.
+  TXLANE_DETAIL_INLINE word time_to_turn(const control* shared) const {
+    constexpr word shortest_turn = 256;
+    const word last = next_ ? 0 : load(&shared->last_seated);
+    return last > bid_ ? (last - bid_) * shortest_turn : shortest_turn / 4;
+  }
 
  private:
   word bid_ = 0;
+  bool next_ = false;
   bool seated_ = false;
 };
 
@@ -55,12 +66,12 @@ TXLANE_DETAIL_INLINE void wait_as_elder(control* shared, const void* wanted, Try
   store(&shared->reserved, 0);
 }
 
-/// A random pause that doubles with each loss, so that fewer run at once. It only helps speed.
-TXLANE_DETAIL_INLINE void back_off(u32 losses) {
+/// A random time in ns that doubles with each loss, so that fewer run at once. It only helps speed.
+TXLANE_DETAIL_INLINE word back_off(u32 losses, word now) {
   // A GPU may have 2^18 threads after one object, and each needs a few microseconds alone.
-  constexpr u32 most_doublings = TXLANE_DETAIL_ON_GPU ? 18 : 8;
+  constexpr u32 most_doublings = TXLANE_DETAIL_ON_GPU ? 22 : 8;
   const word window = word{512} << smaller(losses, most_doublings);
-  pause(scramble(thread_number() + (losses << 20U) + static_cast<u32>(nanoseconds())) % window);
+  return scramble(scramble(thread_number()) + static_cast<u32>(now)) % window;
 }
 
 }  // namespace txlane::detail
