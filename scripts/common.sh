@@ -43,7 +43,7 @@ need() {
 }
 
 need_build_packages() {
-  need g++ cmake ninja-build ccache libcli11-dev libfmt-dev nlohmann-json3-dev libutfcpp-dev
+  need g++ cmake ninja-build ccache libcli11-dev libfmt-dev nlohmann-json3-dev libutfcpp-dev zlib1g-dev
 }
 
 need_test_packages() {

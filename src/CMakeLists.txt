@@ -5,6 +5,7 @@ add_library(txlane STATIC
   platform/cpu_backend.cpp
   platform/host_thread.cpp
   platform/thread_pool.cpp
+  queue/storage.cu
   runtime/batch.cpp
   runtime/core.cpp
   runtime/rounds.cpp

@@ -1,6 +1,7 @@
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(ZLIB REQUIRED)
 find_path(TXLANE_UTF8CPP_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 
 # Everything but main(), so that tests can reach the readers.
@@ -9,19 +10,33 @@ add_library(txlane_app STATIC
   bench/bank_baselines.cu
   bench/bank_data.cu
   bench/command.cpp
+  bench/queue.cu
   bench/record.cpp
+  bench/sssp.cpp
   io/amounts.cpp
+  io/columns.cpp
   io/csv.cpp
   io/decimal.cpp
+  io/gzip.cpp
+  io/memory_limit.cpp
+  io/names.cpp
   io/output_file.cpp
   io/table.cpp
   io/text_file.cpp
   ledger/apply.cu
   ledger/book.cpp
-  ledger/command.cpp)
+  ledger/command.cpp
+  sssp/command.cpp
+  sssp/edge_collector.cpp
+  sssp/edge_list.cpp
+  sssp/graph.cpp
+  sssp/graph_file.cpp
+  sssp/reference.cpp
+  sssp/solver.cu)
 target_include_directories(txlane_app PUBLIC .)
 target_include_directories(txlane_app SYSTEM PRIVATE ${TXLANE_UTF8CPP_DIR})
-target_link_libraries(txlane_app PUBLIC txlane::txlane fmt::fmt-header-only PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(txlane_app PUBLIC txlane::txlane fmt::fmt-header-only
+  PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
 txlane_own_target(txlane_app)
 
 add_executable(txlane_command main.cpp)

@@ -11,6 +11,7 @@
 #include "bench/command.hpp"
 #include "io/input_error.hpp"
 #include "ledger/command.hpp"
+#include "sssp/command.hpp"
 
 namespace txlane::app {
 namespace {
@@ -79,6 +80,12 @@ void add_common(CLI::App& command, common_settings& common) {
       ->type_name("FILE");
 }
 
+void add_application_options(CLI::App& command, common_settings& common) {
+  command.add_option("--max-versions", common.runtime.max_versions, "K, for stale reads")
+      ->transform(count_between(0, most_versions));
+  add_common(command, common);
+}
+
 void add_ledger(CLI::App& app, common_settings& common, ledger_settings& settings) {
   CLI::App& command =
       *app.add_subcommand("ledger", "Apply a CSV file of transfers and print the balances");
@@ -112,13 +119,32 @@ void add_ledger(CLI::App& app, common_settings& common, ledger_settings& setting
              std::map<std::string, decimal_mark>{{"point", decimal_mark::point},
                                                  {"comma", decimal_mark::comma}},
              "The decimal mark, where the file leaves it in doubt");
-  command.add_option("--max-versions", common.runtime.max_versions, "K, for stale reads")
-      ->transform(count_between(0, most_versions));
-  add_common(command, common);
+  add_application_options(command, common);
   command.callback([&common, &settings, opening] {
     settings.opening_given = opening->count() != 0;
     run_ledger(common, settings);
   });
+}
+
+void add_sssp(CLI::App& app, common_settings& common, sssp_settings& settings) {
+  CLI::App& command =
+      *app.add_subcommand("sssp", "Print the shortest paths from one vertex of a graph");
+  command
+      .add_option("FILE", settings.file,
+                  "DIMACS, Matrix Market or an edge list, perhaps gzipped; - for standard input")
+      ->required();
+  command.add_option("--source", settings.source, "Where the paths start, as the file names it")
+      ->required()
+      ->type_name("VERTEX");
+  command.add_flag("--undirected", settings.undirected, "Every edge goes both ways");
+  command
+      .add_option("--columns", settings.columns,
+                  "Which columns of an edge list to use, by name or by number from 1")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("FROM,TO[,LENGTH]");
+  add_application_options(command, common);
+  command.callback([&common, &settings] { run_sssp(common, settings); });
 }
 
 void add_bench(CLI::App& app, common_settings& common, bench_settings& settings) {
@@ -134,12 +160,15 @@ void add_bench(CLI::App& app, common_settings& common, bench_settings& settings)
       ->transform(count_between(1, 1U << 31U));
   add_list("--ops", settings.ops, "Operations in a run")
       ->transform(count_between(1, std::uint64_t{1} << 40U));
-  add_list("--read-percent", settings.read_percents, "The share of operations that only read")
+  add_list("--read-percent", settings.read_percents,
+           "The share of operations that only read, or that pop")
       ->check(number_between(0, 100));
   add_list("--zipf", settings.zipfs, "The skew of the keys; 0 is uniform")
       ->check(number_between(0, 4));
   add_list("--max-versions", settings.max_versions, "K; above 1, reads are stale")
       ->transform(count_between(0, most_versions));
+  add_list("--threads", settings.threads, "Threads, for the queue workloads")
+      ->transform(count_between(1, 1U << 24U));
   command.add_flag("--json", settings.json, "Print one JSON object a line instead of CSV");
   add_common(command, common);
   command.callback([&common, &settings] { run_bench(common, settings); });
@@ -151,8 +180,10 @@ int run(std::span<char*> arguments) {
   app.require_subcommand(0, 1);
   common_settings common;
   ledger_settings ledger;
+  sssp_settings sssp;
   bench_settings bench{.command = fmt::format("txlane {}", fmt::join(arguments.subspan(1), " "))};
   add_ledger(app, common, ledger);
+  add_sssp(app, common, sssp);
   add_bench(app, common, bench);
   try {
     app.parse(static_cast<int>(arguments.size()), arguments.data());

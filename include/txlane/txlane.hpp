@@ -2,6 +2,7 @@
 #pragma once
 
 // IWYU pragma: begin_exports
+#include <txlane/queue/queue.hpp>
 #include <txlane/runtime/array.hpp>
 #include <txlane/runtime/atomically.hpp>
 #include <txlane/runtime/runtime.hpp>

@@ -25,6 +25,17 @@ const void* within_reach(const std::shared_ptr<backend>& owner, const void* sour
   return spare.data();
 }
 
+std::shared_ptr<backend> open_backend(device wanted) {
+  // A program with no CUDA source has no code that could run on a GPU.
+  const bool wants_gpu =
+      wanted == device::gpu || (wanted == device::automatic && gpu::program_has_device_code());
+  if (!wants_gpu) return make_cpu_backend();
+  const std::string obstacle = gpu::why_absent();
+  if (obstacle.empty()) return gpu::make_backend();
+  if (wanted == device::gpu) throw error("no GPU can be used: " + obstacle);
+  return make_cpu_backend();
+}
+
 namespace gpu {
 namespace {
 

@@ -18,14 +18,7 @@ void check(const options& chosen) {
 
 std::shared_ptr<backend> open_device(const options& chosen) {
   check(chosen);
-  // A program with no CUDA source has no body that could run on a GPU.
-  const bool wants_gpu = chosen.device == device::gpu ||
-                         (chosen.device == device::automatic && gpu::program_has_device_code());
-  if (!wants_gpu) return make_cpu_backend();
-  const std::string obstacle = gpu::why_absent();
-  if (obstacle.empty()) return gpu::make_backend();
-  if (chosen.device == device::gpu) throw error("no GPU can be used: " + obstacle);
-  return make_cpu_backend();
+  return open_backend(chosen.device);
 }
 
 /// Room for the longest log twice over, and on a GPU for a page in each of many lanes.

@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 
+#include <txlane/queue/storage.hpp>
 #include <txlane/runtime/batch.hpp>
 
 #include "runtime/throttle.hpp"
@@ -22,7 +23,7 @@ struct round_state {
   buffer counts;
   tally last_counts{};
   bool unsettled = false;  ///< an error ended the last batch, so `counts` may be ahead
-  buffer retries;
+  queue_storage retries;
   std::map<const kernel*, experience> kernels;
 };
 

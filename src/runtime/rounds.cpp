@@ -41,10 +41,11 @@ class batch_run {
         tuning_(turn.device()->kind() == device::gpu ? gpu_tuning : cpu_tuning) {
     plan_.out = out;
     plan_.counts = turn.rounds().counts.data<tally>();
-    if (std::exchange(turn.rounds().unsettled, true)) {
-      turn.device()->copy(&turn.rounds().last_counts, plan_.counts, sizeof(tally), turn.queue());
+    round_state& state = turn.rounds();
+    if (std::exchange(state.unsettled, true)) {
+      turn.device()->copy(&state.last_counts, plan_.counts, sizeof(tally), turn.queue());
+      state.retries = {};
     }
-    plan_.first_retry = turn.rounds().last_counts.deferred;
   }
 
   statistics run() {
@@ -68,6 +69,7 @@ class batch_run {
     // A stale read has no place in a serial order, and a strict one keeps its promise too.
     plan_.lag = work_->options.stale_reads && !work_->options.ordered ? plan_.home.stale_lag : 0;
     plan_.as_elder = false;
+    make_room_to_defer(known.width.most_lanes());
     while (remaining() != 0 && !known.outgrown) {
       const round_report report = run_round(form, known.width.next(remaining()));
       known.outgrown = lean && stats_.aborts_for(abort_reason::escalation) != 0;
@@ -94,7 +96,6 @@ class batch_run {
     // Large chunks spare the shared counter; small ones even out the lanes' shares.
     plan_.chunk = static_cast<u32>(
         std::clamp<word>(plan_.positions / (word{8} * chosen.lanes), 1, tuning_.largest_chunk));
-    make_room_to_defer(std::min(plan_.positions, word{chosen.lanes} * (plan_.chunk + 1)));
 
     const word began = nanoseconds();
     form.launch(*turn_->device(), turn_->queue(), chosen.lanes, plan_, inputs_, work_->program);
@@ -106,8 +107,7 @@ class batch_run {
     const word claimed = std::min(after.claimed - before.claimed, plan_.positions);
     const word retried = std::min(claimed, plan_.retry_count);
     plan_.first_input += claimed - retried;
-    plan_.first_retry += retried;
-    plan_.retry_count = after.deferred - plan_.first_retry;
+    plan_.retry_count += (after.deferred - before.deferred) - retried;
     const word aborts_before = stats_.aborts;
     statistics_writer::add(stats_, before, after);
     return {.lanes = chosen.lanes,
@@ -117,24 +117,22 @@ class batch_run {
             .cut_off = after.cut_offs != before.cut_offs};
   }
 
-  /// Deferred tasks run before new ones, so the ring grows with the lanes, not with the batch.
-  void make_room_to_defer(word most) {
-    buffer& ring = turn_->rounds().retries;
-    const word old_size = ring.bytes() / sizeof(word);
-    if (old_size < plan_.retry_count + most) {
-      const word size = std::bit_ceil(2 * (plan_.retry_count + most));
-      buffer larger(turn_->device(), size, sizeof(word), turn_->queue());
-      for (word done = 0; done < plan_.retry_count;) {
-        const word from = (plan_.first_retry + done) % old_size;
-        const word run = std::min(plan_.retry_count - done, old_size - from);
-        turn_->device()->copy(larger.data<word>() + ((plan_.first_retry + done) % size),
-                              ring.data<word>() + from, run * sizeof(word), turn_->queue());
-        done += run;
+  /// Deferred tasks run before new ones, so there are never more than the lanes can hold: the queue
+  /// grows with the lanes, not with the batch.
+  void make_room_to_defer(u32 lanes) {
+    queue_storage& retries = turn_->rounds().retries;
+    const word most =
+        std::min(remaining(), plan_.retry_count + (word{lanes} * (tuning_.largest_chunk + 1)));
+    if (retries.capacity() < most) {
+      queue_storage larger(turn_->device(), std::bit_ceil(most), sizeof(word), turn_->queue());
+      if (plan_.retry_count != 0) {
+        const buffer moving(turn_->device(), plan_.retry_count, sizeof(word), turn_->queue());
+        larger.fill(moving.data(), retries.drain(moving.data(), plan_.retry_count, turn_->queue()),
+                    turn_->queue());
       }
-      ring = std::move(larger);
+      retries = std::move(larger);
     }
-    plan_.retries = ring.data<word>();
-    plan_.retry_mask = (ring.bytes() / sizeof(word)) - 1;
+    plan_.retries = queue_ref<word>(retries.view());
   }
 
   const core::turn* turn_;

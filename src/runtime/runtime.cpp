@@ -21,6 +21,10 @@ context runtime::context() {
 // One rank has no replicas to bring up to date: it is enough that no batch is still running.
 void runtime::refresh() { detail::core::turn(*state(), std::nullopt).report_abandoned(); }
 
+const std::shared_ptr<detail::backend>& backend_of(const runtime& rt) {
+  return rt.state()->device();
+}
+
 device runtime::device() const { return state()->device()->kind(); }
 
 std::string runtime::device_name() const { return state()->device()->name(); }

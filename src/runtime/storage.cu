@@ -13,18 +13,6 @@ namespace {
 /// A range that the device cannot reach crosses in pieces of this size.
 constexpr size_t staging_bytes = size_t{64} << 20U;
 
-TXLANE_FN void copy_bytes(void* to, const void* from, size_t bytes) {
-  const bool whole_word =
-      bytes == sizeof(word) &&
-      (reinterpret_cast<word>(to) | reinterpret_cast<word>(from)) % sizeof(word) == 0;
-  if (whole_word) {
-    memcpy(__builtin_assume_aligned(to, sizeof(word)), __builtin_assume_aligned(from, sizeof(word)),
-           sizeof(word));
-  } else {
-    memcpy(to, from, bytes);
-  }
-}
-
 struct put_value {
   cell* cells;
   size_t object_size;
@@ -35,7 +23,8 @@ struct put_value {
     cell* at = cells + (i * cell_stride(object_size));
     word* slot = slot_of(at, object_size, at->tag);
     for (size_t done = 0; done < object_size; done += sizeof(word)) {
-      copy_bytes(slot++, values + (i * step) + done, smaller(sizeof(word), object_size - done));
+      copy_up_to_word(slot++, values + (i * step) + done,
+                      smaller(sizeof(word), object_size - done));
     }
   }
 };
@@ -48,8 +37,8 @@ struct get_value {
   TXLANE_FN void operator()(size_t i) const {
     const auto keep = [&](size_t index, word value) {
       const size_t done = index * sizeof(word);
-      copy_bytes(values + (i * object_size) + done, &value,
-                 smaller(sizeof(word), object_size - done));
+      copy_up_to_word(values + (i * object_size) + done, &value,
+                      smaller(sizeof(word), object_size - done));
     };
     word entry = 0;
     while (!try_copy(cells + (i * cell_stride(object_size)), object_size, entry, keep)) pause(64);

@@ -56,7 +56,7 @@ TEST(bench_command, prints_csv_and_refuses_bad_usage) {
 
 TEST(bank_check, notices_lost_money_wrong_results_and_overdrafts) {
   const app::bank_data data(
-      app::bench_device(device::cpu),
+      app::plain_device(device::cpu),
       app::bench_point{.objects = 50, .ops = 400, .read_percent = 25, .seed = 1});
   std::vector<std::int64_t> balances = data.openings.to_vector();
   std::vector<std::int64_t> results;

@@ -121,7 +121,7 @@ std::vector<std::size_t> run_batch(runtime& rt, const actor& self, std::size_t c
 history record(const scenario& chosen) {
   const std::size_t count = chosen.where == device::gpu ? 30'000 : 6'000;
   runtime rt({.device = chosen.where, .max_versions = chosen.max_versions});
-  const app::bench_device raw(chosen.where);
+  const app::plain_device raw(chosen.where);
   const array<stamp> narrow(rt, chosen.objects);
   const array<wide_stamp> wide(rt, chosen.objects);
   const app::device_vector<recorded_transaction> records(raw, count);

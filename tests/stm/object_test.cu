@@ -58,13 +58,13 @@ struct is_even {
 
 /// The object's version is set to two commits before it wraps.
 template <class T>
-void age(const app::bench_device& raw, object_ref<T> object) {
+void age(const app::plain_device& raw, object_ref<T> object) {
   const detail::word nearly_wrapped = 0 - (2 * detail::shadow::one_version);
   raw.backend()->copy(&locate(object).at->tag, &nearly_wrapped, sizeof nearly_wrapped, raw.queue());
 }
 
 template <class T, std::size_t Size>
-void expect_never_torn(const app::bench_device& raw) {
+void expect_never_torn(const app::plain_device& raw) {
   static_assert(sizeof(T) == Size);
   for (const int max_versions : {1, 4}) {
     runtime rt({.device = raw.kind(), .max_versions = max_versions});

@@ -10,7 +10,7 @@
 
 #include <txlane/txlane.hpp>
 
-#include "bench/device_vector.hpp"
+#include "device_vector.hpp"
 
 namespace txlane::test {
 
@@ -26,17 +26,17 @@ class on_each_device : public ::testing::TestWithParam<device> {
       GTEST_SKIP() << obstacle;
     }
     runtime_ = std::make_unique<runtime>(options{.device = GetParam()});
-    raw_ = std::make_unique<app::bench_device>(GetParam());
+    raw_ = std::make_unique<app::plain_device>(GetParam());
   }
 
   static bool on_gpu() { return GetParam() == device::gpu; }
   runtime& rt() { return *runtime_; }
   /// For plain memory and plain kernels on the same device.
-  const app::bench_device& raw() const { return *raw_; }
+  const app::plain_device& raw() const { return *raw_; }
 
  private:
   std::unique_ptr<runtime> runtime_;
-  std::unique_ptr<app::bench_device> raw_;
+  std::unique_ptr<app::plain_device> raw_;
 };
 
 #define TXLANE_TEST_ON_EACH_DEVICE(suite, on_devices)                        \

@@ -7,13 +7,13 @@
 
 #include <txlane/platform/launch.hpp>
 
-#include "bench/device_vector.hpp"
+#include "device_vector.hpp"
 
 namespace txlane::test {
 
 /// Calls `work(i)` for each i: a GPU thread for each, or more CPU threads than there are cores.
 template <class Work>
-void run_own_threads(const app::bench_device& on, std::size_t count, const Work& work) {
+void run_own_threads(const app::plain_device& on, std::size_t count, const Work& work) {
   const auto lanes = static_cast<unsigned>(on.kind() == device::gpu ? count : 6);
   detail::launch(*on.backend(), on.queue(), lanes,
                  detail::share_of_indices<Work>{work, count, lanes});

@@ -106,7 +106,7 @@ measurement measure_batches(runtime& rt, const bank_data& data) {
 measurement measure(const std::string& engine, const bench_point& point, const bank_data& data) {
   if (engine == "locks") return measure_bank_locks(data);
   if (engine == "atomics") return measure_bank_atomics(data);
-  if (engine == "cpu-locks") return measure_bank_locks(bank_data(bench_device(device::cpu), data));
+  if (engine == "cpu-locks") return measure_bank_locks(bank_data(plain_device(device::cpu), data));
 
   runtime rt(point.runtime);
   if (engine == "txlane-atomically") return measure_kernel(data, shared_accounts(rt, data));
@@ -119,7 +119,7 @@ measurement measure(const std::string& engine, const bench_point& point, const b
 
 void run_bank(const bench_point& point, const std::vector<std::string>& engines,
               const report_measurement& report) {
-  const bank_data data(bench_device(point.runtime.device), point);
+  const bank_data data(plain_device(point.runtime.device), point);
   for (const std::string& engine : engines) {
     measurement result = measure(engine, point, data);
     result.engine = engine;

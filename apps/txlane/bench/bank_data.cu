@@ -114,7 +114,7 @@ bank_mix mix_for(double read_percent) {
 
 }  // namespace
 
-bank_data::bank_data(const bench_device& where, const bench_point& point)
+bank_data::bank_data(const plain_device& where, const bench_point& point)
     : on(where),
       mix(mix_for(point.read_percent)),
       ops(point.ops),
@@ -132,7 +132,7 @@ bank_data::bank_data(const bench_device& where, const bench_point& point)
               make_opening{.turnovers = turnovers.data(), .openings = openings.data()});
 }
 
-bank_data::bank_data(const bench_device& where, const bank_data& other)
+bank_data::bank_data(const plain_device& where, const bank_data& other)
     : on(where),
       mix(other.mix),
       ops(other.ops),

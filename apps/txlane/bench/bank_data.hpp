@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <string>
 
-#include "bench/device_vector.hpp"
 #include "bench/workload.hpp"
+#include "device_vector.hpp"
 
 namespace txlane::app {
 
@@ -26,10 +26,10 @@ enum class bank_mix : unsigned char {
 };
 
 struct bank_data {
-  bank_data(const bench_device& where, const bench_point& point);
-  bank_data(const bench_device& where, const bank_data& other);
+  bank_data(const plain_device& where, const bench_point& point);
+  bank_data(const plain_device& where, const bank_data& other);
 
-  bench_device on;
+  plain_device on;
   bank_mix mix;
   std::size_t ops;
   device_vector<bank_request> requests;   ///< empty for look-ups alone

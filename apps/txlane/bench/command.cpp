@@ -13,11 +13,29 @@
 namespace txlane::app {
 namespace {
 
-std::vector<workload> all_workloads() { return {bank_workload()}; }
+std::vector<workload> all_workloads() {
+  std::vector<workload> all{bank_workload()};
+  for (const auto& family : {queue_workloads(), sssp_workloads()})
+    all.insert(all.end(), family.begin(), family.end());
+  return all;
+}
 
 bool has_engine(const workload& work, const std::string& engine) {
   return std::ranges::count(work.engines, engine) + std::ranges::count(work.more_engines, engine) !=
          0;
+}
+
+void check(const workload& work, const bench_settings& settings) {
+  for (const std::string& engine : settings.engines) {
+    if (has_engine(work, engine)) continue;
+    throw input_error(
+        fmt::format("{} has no engine {}.\n{}", work.name, shown(engine), describe_workloads()));
+  }
+  for (const std::uint64_t objects : settings.objects) {
+    if (objects >= work.fewest_objects && objects <= work.most_objects) continue;
+    throw input_error(fmt::format("{} needs --objects of at least {} and at most {}", work.name,
+                                  work.fewest_objects, work.most_objects));
+  }
 }
 
 std::vector<workload> chosen_workloads(const bench_settings& settings) {
@@ -28,22 +46,18 @@ std::vector<workload> chosen_workloads(const bench_settings& settings) {
     if (found == all.end())
       throw input_error(
           fmt::format("there is no workload {}.\n{}", shown(name), describe_workloads()));
-    for (const std::string& engine : settings.engines) {
-      if (!has_engine(*found, engine)) {
-        throw input_error(
-            fmt::format("{} has no engine {}.\n{}", name, shown(engine), describe_workloads()));
-      }
-    }
-    if (!settings.objects.empty() && std::ranges::min(settings.objects) < found->fewest_objects) {
-      throw input_error(
-          fmt::format("{} needs --objects of at least {}", name, found->fewest_objects));
-    }
+    check(*found, settings);
     chosen.push_back(*found);
   }
   return chosen;
 }
 
-std::vector<bench_point> sweep(const bench_point& base, const bench_settings& settings) {
+/// An option that means nothing to a workload is not swept for it.
+std::vector<bench_point> sweep(const workload& work, bench_point base,
+                               const bench_settings& settings) {
+  const bool gpu = base.runtime.device == device::gpu;
+  base.objects = work.default_objects;
+  base.ops = gpu ? work.default_gpu_ops : work.default_cpu_ops;
   std::vector<bench_point> points{base};
   const auto vary = [&](const auto& values, auto set) {
     if (values.empty()) return;
@@ -58,9 +72,15 @@ std::vector<bench_point> sweep(const bench_point& base, const bench_settings& se
   };
   vary(settings.objects, [](bench_point& p, std::uint64_t value) { p.objects = value; });
   vary(settings.ops, [](bench_point& p, std::uint64_t value) { p.ops = value; });
-  vary(settings.read_percents, [](bench_point& p, double value) { p.read_percent = value; });
+  const bool own_share = work.fixed_read_percent || settings.read_percents.empty();
+  vary(own_share ? work.default_read_percents : settings.read_percents,
+       [](bench_point& p, double value) { p.read_percent = value; });
   vary(settings.zipfs, [](bench_point& p, double value) { p.zipf = value; });
   vary(settings.max_versions, [](bench_point& p, int value) { p.runtime.max_versions = value; });
+  if (!work.default_gpu_threads.empty()) {
+    vary(settings.threads.empty() && gpu ? work.default_gpu_threads : settings.threads,
+         [](bench_point& p, std::uint64_t value) { p.threads = value; });
+  }
   return points;
 }
 
@@ -99,9 +119,7 @@ void run_bench(const common_settings& common, const bench_settings& settings) {
   std::size_t faults = 0;
   for (const workload& work : workloads) {
     const auto& engines = settings.engines.empty() ? work.engines : settings.engines;
-    base.objects = work.default_objects;
-    base.ops = base.runtime.device == device::gpu ? work.default_gpu_ops : work.default_cpu_ops;
-    for (const bench_point& point : sweep(base, settings)) {
+    for (const bench_point& point : sweep(work, base, settings)) {
       work.run(point, engines, [&](const measurement& measured) {
         write_record(out,
                      {.workload = work.name,

@@ -15,7 +15,8 @@ struct bench_settings {
   std::vector<std::string> engines;
   std::vector<std::uint64_t> objects;
   std::vector<std::uint64_t> ops;
-  std::vector<double> read_percents{0};
+  std::vector<double> read_percents;
+  std::vector<std::uint64_t> threads;
   std::vector<double> zipfs{0};
   std::vector<int> max_versions{1};
   bool json = false;

@@ -13,9 +13,9 @@ namespace {
 
 using json = nlohmann::ordered_json;
 
-constexpr std::array csv_fields{"workload", "engine", "device",       "ranks", "max_versions",
-                                "objects",  "ops",    "read_percent", "zipf",  "ops_per_second",
-                                "commits",  "aborts", "verified"};
+constexpr std::array csv_fields{"workload", "engine", "device",       "ranks",    "max_versions",
+                                "objects",  "ops",    "read_percent", "zipf",     "ops_per_second",
+                                "commits",  "aborts", "lanes",        "attempts", "verified"};
 
 /// Whole numbers are written without a fraction.
 json number(double value) {
@@ -25,27 +25,28 @@ json number(double value) {
 json to_json(const bench_record& record) {
   const bench_point& point = record.point;
   const measurement& measured = record.measured;
-  json fields{
-      {"format_version", bench_format_version},
-      {"workload", record.workload},
-      {"engine", measured.engine},
-      {"device", measured.device == device::gpu ? "gpu" : "cpu"},
-      {"ranks", point.runtime.ranks},
-      {"max_versions", point.runtime.max_versions},
-      {"objects", point.objects},
-      {"ops", point.ops},
-      {"read_percent", number(point.read_percent)},
-      {"zipf", number(point.zipf)},
-      {"link_gbps", 0},
-      {"ops_per_second", std::llround(static_cast<double>(measured.commits) / measured.seconds)},
-      {"seconds", measured.seconds},
-      {"commits", measured.commits},
-      {"aborts", measured.aborts},
-      // One rank has nobody to send to.
-      {"messages", 0},
-      {"bytes", 0},
-      {"refresh_bytes", 0},
-      {"verified", measured.fault.empty()}};
+  json fields{{"format_version", bench_format_version},
+              {"workload", record.workload},
+              {"engine", measured.engine},
+              {"device", measured.device == device::gpu ? "gpu" : "cpu"},
+              {"ranks", point.runtime.ranks},
+              {"max_versions", point.runtime.max_versions},
+              {"objects", point.objects},
+              {"ops", point.ops},
+              {"read_percent", number(point.read_percent)},
+              {"zipf", number(point.zipf)},
+              {"link_gbps", 0},
+              {"ops_per_second",
+               std::llround(static_cast<double>(measured.operations.value_or(measured.commits)) /
+                            measured.seconds)},
+              {"seconds", measured.seconds},
+              {"commits", measured.commits},
+              {"aborts", measured.aborts},
+              // One rank has nobody to send to.
+              {"messages", 0},
+              {"bytes", 0},
+              {"refresh_bytes", 0},
+              {"verified", measured.fault.empty()}};
   for (const auto& [name, value] : measured.details) fields[name] = number(value);
   fields["seed"] = point.seed;
   fields["hardware"] = measured.hardware;
@@ -65,7 +66,7 @@ std::string to_csv_row(const bench_record& record) {
   const json fields = to_json(record);
   std::vector<std::string> cells;
   for (const char* name : csv_fields) {
-    const json& value = fields.at(name);
+    const json value = fields.value(name, json(""));
     cells.push_back(value.is_string() ? csv_text(value.get<std::string>()) : value.dump());
   }
   return fmt::format("{}\n", fmt::join(cells, ","));

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -18,6 +19,7 @@ struct bench_point {
   std::uint64_t ops = 0;
   double read_percent = 0;
   double zipf = 0;
+  std::uint64_t threads = 0;  ///< 0: as many as the device holds
   std::uint64_t seed = 0;
 };
 
@@ -29,6 +31,7 @@ struct measurement {
   double seconds = 0;
   std::uint64_t commits = 0;
   std::uint64_t aborts = 0;
+  std::optional<std::uint64_t> operations;  ///< what the rate counts, if not the commits
   std::string fault;  ///< what a check found wrong in any run; empty if all were right
   std::vector<std::pair<std::string, double>> details;
 };
@@ -41,13 +44,19 @@ struct workload {
   std::vector<std::string> more_engines;  ///< run only when named
   std::uint64_t default_objects;
   std::uint64_t fewest_objects;
+  std::uint64_t most_objects = 1U << 31U;
   std::uint64_t default_gpu_ops;
   std::uint64_t default_cpu_ops;
+  std::vector<double> default_read_percents{0};
+  bool fixed_read_percent = false;
+  std::vector<std::uint64_t> default_gpu_threads;  ///< empty if it chooses its own
   std::function<void(const bench_point&, const std::vector<std::string>& engines,
                      const report_measurement&)>
       run;
 };
 
 workload bank_workload();
+std::vector<workload> queue_workloads();
+std::vector<workload> sssp_workloads();
 
 }  // namespace txlane::app

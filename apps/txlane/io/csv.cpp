@@ -42,8 +42,13 @@ bool csv_reader::next(csv_row& row) {
   while (at_ < text.size()) {
     row.cells.clear();
     row.line = line_;
-    row.cells.push_back(read_cell());
-    while (at_ < text.size() && text[at_] == delimiter_) {
+    skip_blanks();
+    if (comment_starts_.find(text[at_]) != std::string_view::npos) {
+      at_ = std::min(text.find_first_of("\r\n", at_), text.size());
+    } else {
+      row.cells.push_back(read_cell());
+    }
+    while (at_delimiter()) {
       ++at_;
       row.cells.push_back(read_cell());
     }
@@ -55,13 +60,18 @@ bool csv_reader::next(csv_row& row) {
   return false;
 }
 
+bool csv_reader::at_delimiter() const {
+  const char c = file_->text[at_];
+  return c == delimiter_ || (delimiter_ == blanks && is_blank(c));
+}
+
 bool csv_reader::at_cell_end() const {
   const std::string& text = file_->text;
-  return at_ == text.size() || text[at_] == delimiter_ || text[at_] == '\n' || text[at_] == '\r';
+  return at_ == text.size() || at_delimiter() || text[at_] == '\n' || text[at_] == '\r';
 }
 
 void csv_reader::skip_blanks() {
-  while (!at_cell_end() && is_blank(file_->text[at_])) ++at_;
+  while (is_blank(file_->text[at_]) && (delimiter_ == blanks || !at_delimiter())) ++at_;
 }
 
 std::string_view csv_reader::read_cell() {
@@ -87,7 +97,7 @@ std::string_view csv_reader::read_quoted() {
     ++at_;
   }
   const std::string_view inside = text.substr(start, at_++ - start);
-  skip_blanks();
+  if (delimiter_ != blanks) skip_blanks();
   if (!at_cell_end()) {
     throw input_error(file_->name, first_line,
                       "text follows the closing quote of " + shown(inside) +

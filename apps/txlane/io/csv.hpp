@@ -23,6 +23,9 @@ struct csv_row {
   std::size_t width() const;
 };
 
+/// As a delimiter: any run of spaces and tabs.
+inline constexpr char blanks = ' ';
+
 /// Follows RFC 4180, with any line ending. Blanks around a cell are dropped; those inside quotes
 /// stay. Cells are valid while the reader and the file live.
 class csv_reader {
@@ -31,15 +34,19 @@ class csv_reader {
 
   /// Skips blank rows, and returns false at the end.
   bool next(csv_row& row);
+  /// From now on, also skips the lines that start with one of these characters.
+  void skip_comments(std::string_view starts) { comment_starts_ = starts; }
 
  private:
   std::string_view read_cell();
   std::string_view read_quoted();
   void skip_blanks();
+  bool at_delimiter() const;
   bool at_cell_end() const;
 
   const text_file* file_;
   char delimiter_;
+  std::string_view comment_starts_;
   std::size_t at_ = 0;
   std::size_t line_ = 1;
   std::deque<std::string> unescaped_;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <functional>
 #include <span>
 #include <utility>
@@ -17,26 +16,6 @@ namespace {
 
 /// The header must be among this many rows.
 constexpr std::size_t sample_rows = 200;
-
-/// Lower case, without punctuation or a unit in brackets: "To Account" and "Amount (EUR)" match.
-std::string simplified(std::string_view header) {
-  std::string result;
-  for (const char c : header.substr(0, header.find_first_of("(["))) {
-    const auto byte = static_cast<unsigned char>(c);
-    if (std::isalnum(byte) != 0 || byte >= 0x80) result += static_cast<char>(std::tolower(byte));
-  }
-  return result;
-}
-
-std::optional<std::size_t> column_number(const wanted_column& column) {
-  std::size_t number = 0;
-  const char* end = column.given.data() + column.given.size();
-  if (column.given.empty() || std::from_chars(column.given.data(), end, number).ptr != end)
-    return std::nullopt;
-  if (number == 0)
-    throw input_error(fmt::format("there is no column {}: numbers start at 1", column.given));
-  return number - 1;
-}
 
 /// Looks for the table with one delimiter.
 class search {
@@ -75,28 +54,6 @@ class search {
   }
 
  private:
-  static std::vector<std::size_t> matches(const csv_row& row, const wanted_column& column) {
-    const auto where = [&](auto&& test) {
-      std::vector<std::size_t> found;
-      for (std::size_t i = 0; i < row.cells.size(); ++i) {
-        if (test(row.cells[i])) found.push_back(i);
-      }
-      return found;
-    };
-    const auto among = [&](const std::vector<std::string_view>& names) {
-      return where(
-          [&](std::string_view cell) { return std::ranges::count(names, simplified(cell)) != 0; });
-    };
-    if (const auto number = column_number(column)) return {*number};
-    if (column.given.empty()) {
-      const auto found = among(column.names);
-      return found.empty() ? among(column.fallbacks) : found;
-    }
-    const auto exact = where([&](std::string_view cell) { return trimmed(cell) == column.given; });
-    const std::string loose = simplified(column.given);
-    return exact.empty() && !loose.empty() ? among({loose}) : exact;
-  }
-
   bool find_header() {
     const auto header = std::ranges::find_if(rows_, [&](const csv_row& row) {
       return std::ranges::none_of(request_->columns,
@@ -104,15 +61,7 @@ class search {
     });
     if (header == rows_.end()) return false;
     for (const wanted_column& column : request_->columns) {
-      const std::vector<std::size_t> found = matches(*header, column);
-      if (found.size() > 1) {
-        throw input_error(
-            file_->name, header->line,
-            fmt::format("ambiguous: columns {} ({}) and {} ({}) could both be the {}. {}",
-                        found[0] + 1, shown(header->at(found[0])), found[1] + 1,
-                        shown(header->at(found[1])), column.role, request_->advice));
-      }
-      layout_.columns.push_back(found.front());
+      layout_.columns.push_back(find_column(*file_, *header, column, request_->advice).value_or(0));
     }
     const auto above =
         std::find_if(rows_.begin(), header, [&](const csv_row& row) { return is_data(row); });

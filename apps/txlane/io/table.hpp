@@ -7,18 +7,9 @@
 #include <string_view>
 #include <vector>
 
-#include "io/csv.hpp"
+#include "io/columns.hpp"
 
 namespace txlane::app {
-
-struct wanted_column {
-  std::string role;  ///< for messages
-  /// Usual headers in lower case, without spaces or punctuation. A fallback serves only if no name
-  /// does.
-  std::vector<std::string_view> names;
-  std::vector<std::string_view> fallbacks;
-  std::string given;  ///< the user's choice: a header, or a number from 1
-};
 
 struct table_request {
   /// In the order that a file with no header has them. The last holds numbers, which is what tells

@@ -12,6 +12,7 @@
 #include <fmt/format.h>
 #include <utf8.h>
 
+#include "io/gzip.hpp"
 #include "io/input_error.hpp"
 
 namespace txlane::app {
@@ -24,10 +25,11 @@ std::size_t line_at(std::string_view text, std::size_t offset) {
 }
 
 void refuse_other_formats(const text_file& file) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 6> signatures{{
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 7> signatures{{
       {"PK\x03\x04"sv, "a zip archive or a spreadsheet workbook"},
       {"\xD0\xCF\x11\xE0"sv, "a spreadsheet workbook"},
-      {"\x1F\x8B"sv, "compressed with gzip"},
+      {"\xFD\x37zXZ"sv, "compressed with xz"},
+      {"\x28\xB5\x2F\xFD"sv, "compressed with zstd"},
       {"%PDF-"sv, "a PDF document"},
       {"\xFF\xFE\0\0"sv, "in UTF-32"},
       {"\0\0\xFE\xFF"sv, "in UTF-32"},
@@ -87,6 +89,7 @@ std::string shown(std::string_view text) {
 
 text_file decode(std::string name, std::string bytes) {
   text_file file{.name = std::move(name), .text = std::move(bytes)};
+  if (is_gzip(file.text)) file.text = gunzip(file.name, file.text);
   refuse_other_formats(file);
   if (file.text.starts_with("\xFF\xFE") || zeros_at(file.text, 1))
     file.text = from_utf16(file, false);

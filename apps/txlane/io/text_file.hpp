@@ -14,7 +14,7 @@ struct text_file {
 /// `-` is standard input.
 text_file read_text_file(const std::string& path);
 
-/// Turns UTF-16 into UTF-8, and refuses what is not text.
+/// Unpacks gzip, turns UTF-16 into UTF-8, and refuses what is not text.
 text_file decode(std::string name, std::string bytes);
 
 }  // namespace txlane::app

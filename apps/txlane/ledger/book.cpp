@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <cctype>
-#include <limits>
 #include <unordered_map>
 
 #include <fmt/format.h>
 
 #include "io/amounts.hpp"
 #include "io/input_error.hpp"
+#include "io/names.hpp"
 #include "io/table.hpp"
 
 namespace txlane::app {
@@ -97,7 +97,7 @@ class book_builder {
     table_reader& table = accounts_table_.emplace(file, account_columns());
     while (table.next()) {
       const std::string_view name = without_formula_guard(table.cell(0));
-      if (const std::uint32_t id = number_of(name); id < balances_.cells.size()) {
+      if (const std::uint32_t id = numbers_.add(name); id < balances_.cells.size()) {
         throw input_error(file.name, table.line(),
                           fmt::format("the account {} is already on line {}", shown(name),
                                       balances_.cells[id].line));
@@ -114,7 +114,7 @@ class book_builder {
     book_.source = file.name;
     while (table.next()) {
       book_.transfers.push_back(
-          {.from = number_of(table.cell(0)), .to = number_of(table.cell(1)), .amount = 0});
+          {.from = numbers_.add(table.cell(0)), .to = numbers_.add(table.cell(1)), .amount = 0});
       book_.lines.push_back(table.line());
       amounts_.cells.push_back({.text = table.cell(2), .line = table.line()});
     }
@@ -134,6 +134,7 @@ class book_builder {
     if (!usual)
       throw input_error(
           fmt::format("--opening overflows 128 bits at {} decimal places", book_.scale));
+    book_.names = std::move(numbers_.names());
     book_.openings.assign(book_.names.size(), *usual);
     for (std::size_t i = 0; i < balances_.values.size(); ++i)
       book_.openings[i] = balances_.units(i, book_.scale);
@@ -142,15 +143,6 @@ class book_builder {
   }
 
  private:
-  std::uint32_t number_of(std::string_view name) {
-    if (numbers_.size() == std::numeric_limits<std::uint32_t>::max())
-      throw input_error("more than 2^32 - 1 accounts");
-    const auto [place, added] =
-        numbers_.try_emplace(name, static_cast<std::uint32_t>(numbers_.size()));
-    if (added) book_.names.emplace_back(name);
-    return place->second;
-  }
-
   void finish_column(amount_column& column, const text_file& file, const table_reader& table,
                      std::optional<decimal_mark> mark) {
     const table_layout& layout = table.layout();
@@ -169,12 +161,12 @@ class book_builder {
       std::string key(trimmed(name));
       for (char& c : key) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
       if (key == name) continue;
-      const auto plain = numbers_.find(key);
+      const std::optional<std::uint32_t> plain = numbers_.find(key);
       const auto [earlier, first] = folded.try_emplace(std::move(key), &name);
-      if (first && plain == numbers_.end()) continue;
+      if (first && !plain) continue;
       book_.notes.push_back(
           fmt::format("{} and {} differ only in letter case or spaces, and are two accounts",
-                      shown(first ? plain->first : *earlier->second), shown(name)));
+                      shown(plain ? book_.names[*plain] : *earlier->second), shown(name)));
       return;
     }
   }
@@ -184,7 +176,7 @@ class book_builder {
   // The tables own some of the text that the cells and the numbering point to.
   std::optional<table_reader> accounts_table_;
   std::optional<table_reader> transfers_table_;
-  std::unordered_map<std::string_view, std::uint32_t> numbers_;
+  name_numbers numbers_;
   amount_column balances_;
   amount_column amounts_;
 };

@@ -1,14 +1,13 @@
 #include "ledger/command.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <optional>
-#include <tuple>
 
 #include <fmt/format.h>
 
 #include "io/csv.hpp"
 #include "io/input_error.hpp"
+#include "io/names.hpp"
 #include "io/output_file.hpp"
 #include "ledger/apply.hpp"
 
@@ -41,19 +40,6 @@ book read(const ledger_settings& settings) {
   std::optional<text_file> accounts;
   if (!settings.accounts.empty()) accounts = read_text_file(settings.accounts);
   return read_book(read_text_file(settings.file), accounts ? &*accounts : nullptr, settings.format);
-}
-
-/// Account numbers first, shorter before longer, and then other names by their bytes.
-std::vector<std::size_t> in_name_order(const std::vector<std::string>& names) {
-  std::vector<std::size_t> digits(names.size());
-  std::ranges::transform(names, digits.begin(), [](const std::string& name) {
-    return name.find_first_not_of("0123456789") == std::string::npos ? name.size()
-                                                                     : std::string::npos;
-  });
-  std::vector<std::size_t> order(names.size());
-  std::iota(order.begin(), order.end(), std::size_t{0});
-  std::ranges::sort(order, {}, [&](std::size_t i) { return std::tie(digits[i], names[i]); });
-  return order;
 }
 
 void write_balances(output_file& out, const book& input, const settlement& done) {

@@ -69,6 +69,17 @@ TXLANE_DETAIL_INLINE word raise_to(word* at, word value) {
   return found < value ? value : found;
 }
 
+/// Lowers `*at` to `value`, and returns whether it was higher.
+TXLANE_DETAIL_INLINE bool lower_to(word* at, word value) {
+  word found = load(at);
+#ifdef __CUDA_ARCH__
+  if (found > value) found = atomicMin(at, value);
+#else
+  while (found > value && !compare_exchange(at, found, value)) found = load(at);
+#endif
+  return found > value;
+}
+
 // NOLINTEND(readability-non-const-parameter)
 
 TXLANE_DETAIL_INLINE void fence_acq_rel() {

@@ -55,6 +55,8 @@ class backend {
 };
 
 std::shared_ptr<backend> make_cpu_backend();
+/// Throws if the GPU is demanded and none can be used.
+std::shared_ptr<backend> open_backend(device wanted);
 
 /// Owns a block of a backend's memory.
 class buffer {

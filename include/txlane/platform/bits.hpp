@@ -28,6 +28,14 @@ TXLANE_DETAIL_INLINE void copy_object(void* to, const void* from) {
                    __builtin_assume_aligned(from, alignment), sizeof(T));
 }
 
+/// Copies up to a word between addresses of any alignment, in one piece where it can.
+TXLANE_DETAIL_INLINE void copy_up_to_word(void* to, const void* from, size_t bytes) {
+  const word misfit = reinterpret_cast<word>(to) | reinterpret_cast<word>(from);
+  if (bytes == sizeof(word) && misfit % sizeof(word) == 0) copy_object<word>(to, from);
+  else if (bytes == sizeof(u32) && misfit % sizeof(u32) == 0) copy_object<u32>(to, from);
+  else __builtin_memcpy(to, from, bytes);
+}
+
 template <class T>
 TXLANE_DETAIL_INLINE bits<T> to_bits(const T& object) {
   bits<T> result{};

@@ -70,6 +70,11 @@ TXLANE_DETAIL_INLINE constexpr T smaller(T a, T b) {
   return b < a ? b : a;
 }
 
+template <class T>
+TXLANE_DETAIL_INLINE constexpr T larger(T a, T b) {
+  return a < b ? b : a;
+}
+
 /// Spreads the bits of `x`, for pauses and probes that should differ from thread to thread.
 TXLANE_DETAIL_INLINE constexpr u32 scramble(u32 x) {
   x = (x ^ (x >> 16U)) * 0x9e3779b1U;

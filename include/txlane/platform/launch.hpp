@@ -8,10 +8,15 @@ namespace txlane::detail {
 inline namespace TXLANE_DETAIL_COMPILER {
 
 #ifdef __CUDACC__
+/// The largest block that `Work` is launched in.
+template <class Work>
 inline constexpr u32 block_lanes = 128;
+template <class Work>
+  requires requires { Work::most_block_lanes; }
+inline constexpr u32 block_lanes<Work> = Work::most_block_lanes;
 
 template <class Work>
-__global__ void __launch_bounds__(block_lanes)
+__global__ void __launch_bounds__(block_lanes<Work>)
     lanes_kernel(const __grid_constant__ Work work, u32 lanes) {
   const u32 lane = (blockIdx.x * blockDim.x) + threadIdx.x;
   if (lane < lanes) work(lane);
@@ -30,25 +35,27 @@ u32 resident_lanes(const backend& on) {
   if (on.kind() == device::cpu) return on.processors();
 #ifdef __CUDACC__
   int blocks = 0;
-  gpu::check(
-      cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, lanes_kernel<Work>, block_lanes, 0),
-      "sizing a kernel's launch");
-  return static_cast<u32>(blocks > 0 ? blocks : 1) * block_lanes * on.processors();
+  gpu::check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, lanes_kernel<Work>,
+                                                           block_lanes<Work>, 0),
+             "sizing a kernel's launch");
+  return static_cast<u32>(blocks > 0 ? blocks : 1) * block_lanes<Work> * on.processors();
 #else
   throw_not_compiled_for_gpu();
 #endif
 }
 
-/// Calls `work(lane)` for each lane. On a GPU it returns before they finish.
+/// Calls `work(lane)` for each lane. On a GPU it returns before they finish. Work that uses block
+/// collectives gives a `block` size that divides `lanes`.
 template <class Work>
-void launch(backend& on, [[maybe_unused]] stream queue, u32 lanes, const Work& work) {
+void launch(backend& on, [[maybe_unused]] stream queue, u32 lanes, const Work& work,
+            [[maybe_unused]] u32 block = 0) {
   if (on.kind() == device::cpu) {
     on.run_threads(lanes, [&work](u32 lane) { work(lane); });
     return;
   }
 #ifdef __CUDACC__
   // A narrow launch spreads over more multiprocessors as single warps.
-  const u32 block = lanes >= block_lanes * on.processors() ? block_lanes : 32;
+  if (block == 0) block = lanes >= block_lanes<Work> * on.processors() ? block_lanes<Work> : 32;
   void* arguments[] = {const_cast<Work*>(&work), &lanes};
   const cudaLaunchConfig_t shape{.gridDim = dim3((lanes + block - 1) / block),
                                  .blockDim = dim3(block),
@@ -81,13 +88,19 @@ struct share_of_indices {
   }
 };
 
-/// Calls `work(i)` for each i below `count`, on at most `lanes` lanes, and waits.
+/// Calls `work(i)` for each i below `count`, on at most `lanes` lanes. On a GPU it returns
+/// before they finish.
 template <class Work>
-void for_each_index(backend& on, stream queue, size_t count, const Work& work, u32 lanes = ~0U) {
+void start_each_index(backend& on, stream queue, size_t count, const Work& work, u32 lanes = ~0U) {
   if (count == 0) return;
   lanes = smaller(lanes, resident_lanes<share_of_indices<Work>>(on));
   lanes = static_cast<u32>(smaller<size_t>(lanes, count));
   launch(on, queue, lanes, share_of_indices<Work>{work, count, lanes});
+}
+
+template <class Work>
+void for_each_index(backend& on, stream queue, size_t count, const Work& work, u32 lanes = ~0U) {
+  start_each_index(on, queue, count, work, lanes);
   on.wait(queue);
 }
 

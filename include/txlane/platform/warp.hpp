@@ -6,6 +6,7 @@
 namespace txlane::detail::warp {
 
 using mask = u32;
+inline constexpr u32 most_lanes = 32;
 
 /// The calling thread's place in its warp, in a block of any shape.
 TXLANE_DETAIL_INLINE u32 lane() {
@@ -44,6 +45,39 @@ TXLANE_DETAIL_INLINE word from_first([[maybe_unused]] mask lanes, word value) {
   return __shfl_sync(lanes, value, __ffs(static_cast<int>(lanes)) - 1);
 #else
   return value;
+#endif
+}
+
+/// Orders memory among `lanes`, which must all call it.
+TXLANE_DETAIL_INLINE void sync([[maybe_unused]] mask lanes) {
+#ifdef __CUDA_ARCH__
+  __syncwarp(lanes);
+#endif
+}
+
+/// The lanes that happen to be at this call together, with the same address. It waits for no other.
+TXLANE_DETAIL_INLINE mask here_with([[maybe_unused]] const void* address) {
+#ifdef __CUDA_ARCH__
+  return __match_any_sync(__activemask(), reinterpret_cast<word>(address));
+#else
+  return 1;
+#endif
+}
+
+/// fetch_add(), with one atomic for the lanes that arrive together.
+TXLANE_DETAIL_INLINE word fetch_add_together(word* counter, word amount) {
+#ifdef __CUDA_ARCH__
+  const mask here = here_with(counter);
+  word before = 0;
+  word total = 0;
+  for (mask left = here; left != 0; left &= left - 1) {
+    const int from = __ffs(static_cast<int>(left)) - 1;
+    if (static_cast<u32>(from) == lane()) before = total;
+    total += __shfl_sync(here, amount, from);
+  }
+  return from_first(here, rank_in(here) == 0 ? fetch_add(counter, total) : 0) + before;
+#else
+  return fetch_add(counter, amount);
 #endif
 }
 

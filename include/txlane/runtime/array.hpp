@@ -46,15 +46,10 @@ class array {
   }
 
   std::vector<T> to_vector(on_stream on = {}) const {
-    if constexpr (std::is_same_v<T, bool>) {  // vector<bool> packs its bits
-      std::vector<unsigned char> bytes(size());
-      storage_.copy_out(0, size(), bytes.data(), on);
-      return {bytes.begin(), bytes.end()};
-    } else {
-      std::vector<T> values(size(), detail::blank<T>());
-      copy_to(0, values, on);
-      return values;
-    }
+    return detail::gather<T>(size(), [&](void* values, std::size_t count) {
+      storage_.copy_out(0, count, values, on);
+      return count;
+    });
   }
 
  private:

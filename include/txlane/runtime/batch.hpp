@@ -4,10 +4,10 @@
 #include <memory>
 
 #include <txlane/platform/launch.hpp>
+#include <txlane/platform/range.hpp>
 #include <txlane/runtime/options.hpp>
 #include <txlane/runtime/outcome.hpp>
 #include <txlane/runtime/programs.hpp>
-#include <txlane/runtime/range.hpp>
 
 namespace txlane::detail {
 

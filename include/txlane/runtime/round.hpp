@@ -3,6 +3,7 @@
 
 #include <txlane/platform/atomic.hpp>
 #include <txlane/platform/unwind.hpp>
+#include <txlane/queue/ref.hpp>
 #include <txlane/stm/domain.hpp>
 #include <txlane/stm/status.hpp>
 
@@ -40,6 +41,19 @@ struct task {
   }
 };
 
+// These are out of line, since few tasks are ever deferred.
+
+TXLANE_DETAIL_COLD word pop_retry(queue_ref<word> retries) {
+  word packed = 0;
+  retries.pop(packed);
+  return packed;
+}
+
+TXLANE_DETAIL_COLD void push_retry(queue_ref<word> retries, tally* counts, word packed) {
+  retries.push(packed);
+  warp::add_together(&counts->deferred, 1);
+}
+
 /// A round's work is numbered by position: first the tasks that earlier rounds deferred, then the
 /// inputs that none has started.
 struct round {
@@ -47,9 +61,7 @@ struct round {
   outputs out;
   tally* counts = nullptr;
 
-  word* retries = nullptr;  ///< a ring of deferred tasks
-  word retry_mask = 0;
-  word first_retry = 0;
+  queue_ref<word> retries;  ///< deferred tasks; it has room for all that the lanes can hold
   word retry_count = 0;
   word first_input = 0;
   word positions = 0;
@@ -60,13 +72,14 @@ struct round {
   word lag = 0;           ///< for read-only transactions
   bool as_elder = false;  ///< each transaction waits to be the elder before it runs
 
+  /// It takes the task, so call it once for a position.
   TXLANE_DETAIL_INLINE task task_at(word position) const {
     if (position >= retry_count) return {.input = first_input + (position - retry_count)};
-    return task::unpack(retries[(first_retry + position) & retry_mask]);
+    return task::unpack(pop_retry(retries));
   }
 
   TXLANE_DETAIL_INLINE void defer(task unfinished) const {
-    retries[fetch_add(&counts->deferred, 1) & retry_mask] = unfinished.pack();
+    push_retry(retries, counts, unfinished.pack());
   }
 };
 

@@ -4,18 +4,10 @@
 #include <memory>
 #include <string>
 
+#include <txlane/platform/announce.hpp>
 #include <txlane/runtime/batch.hpp>
 
 namespace txlane {
-
-namespace detail {
-
-#ifdef __CUDACC__
-// Runs before ordinary static constructors, which may make a runtime.
-__attribute__((constructor(101))) inline void announce_device_code() { gpu::note_device_code(); }
-#endif
-
-}  // namespace detail
 
 /// Host threads may share a runtime; its batches and copies take turns.
 ///
@@ -78,6 +70,8 @@ class runtime {
   std::string device_name() const;
   int rank() const;
   int ranks() const;
+
+  friend const std::shared_ptr<detail::backend>& backend_of(const runtime& rt);
 
  private:
   template <class T>

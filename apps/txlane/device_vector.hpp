@@ -1,4 +1,4 @@
-// Typed memory on either device, for benchmarks' inputs and baselines.
+// Typed memory on either device, and plain kernels on it.
 #pragma once
 
 #include <cstddef>
@@ -10,10 +10,10 @@
 
 namespace txlane::app {
 
-/// A backend with its stream. Everything done through it is finished when the call returns.
-class bench_device {
+/// A backend with its stream. All but start_each() are finished when they return.
+class plain_device {
  public:
-  explicit bench_device(device kind)
+  explicit plain_device(device kind)
       : backend_(kind == device::gpu ? detail::gpu::make_backend() : detail::make_cpu_backend()),
         queue_(backend_->enter(std::nullopt)) {}
 
@@ -33,6 +33,23 @@ class bench_device {
     detail::for_each_index(*backend_, queue_, count, work, lanes);
   }
 
+  template <class Work>
+  void start_each(std::size_t count, const Work& work) const {
+    detail::start_each_index(*backend_, queue_, count, work);
+  }
+
+  template <class T>
+  T read(const T* at) const {
+    T value{};
+    backend_->copy(&value, at, sizeof value, queue_);
+    return value;
+  }
+
+  template <class T>
+  void write(T* at, const T& value) const {
+    backend_->copy(at, &value, sizeof value, queue_);
+  }
+
  private:
   std::shared_ptr<detail::backend> backend_;
   detail::stream queue_;
@@ -42,16 +59,18 @@ template <class T>
 class device_vector {
  public:
   /// All bits zero.
-  device_vector(const bench_device& on, std::size_t size)
+  device_vector(const plain_device& on, std::size_t size)
       : on_(on), memory_(on.backend(), size, sizeof(T), on.queue()) {
     clear();
   }
 
-  /// A copy, perhaps on another device.
-  device_vector(const bench_device& on, const device_vector& other)
-      : device_vector(on, other.size()) {
-    if (size() != 0) on.backend()->copy(data(), other.data(), memory_.bytes(), on.queue());
+  /// A copy of values on any device.
+  device_vector(const plain_device& on, std::span<const T> values)
+      : device_vector(on, values.size()) {
+    if (size() != 0) on.backend()->copy(data(), values.data(), memory_.bytes(), on.queue());
   }
+  device_vector(const plain_device& on, const device_vector& other)
+      : device_vector(on, other.span()) {}
 
   T* data() const { return memory_.data<T>(); }
   std::size_t size() const { return memory_.bytes() / sizeof(T); }
@@ -69,7 +88,7 @@ class device_vector {
   }
 
  private:
-  bench_device on_;
+  plain_device on_;
   detail::buffer memory_;
 };
 

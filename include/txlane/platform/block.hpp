@@ -1,0 +1,96 @@
+// Barriers and exchanges among the threads of a block. A CPU thread is a block of one thread.
+//
+// Every thread of the block must make the same calls here, in the same order.
+#pragma once
+
+#include <txlane/platform/warp.hpp>
+
+namespace txlane::detail::block {
+
+/// The calling thread's place in its block, of any shape.
+TXLANE_DETAIL_INLINE u32 thread() {
+#ifdef __CUDA_ARCH__
+  return threadIdx.x + (blockDim.x * (threadIdx.y + (blockDim.y * threadIdx.z)));
+#else
+  return 0;
+#endif
+}
+
+TXLANE_DETAIL_INLINE u32 size() {
+#ifdef __CUDA_ARCH__
+  return blockDim.x * blockDim.y * blockDim.z;
+#else
+  return 1;
+#endif
+}
+
+/// The number of blocks in the launch.
+TXLANE_DETAIL_INLINE u32 grid_size() {
+#ifdef __CUDA_ARCH__
+  return gridDim.x * gridDim.y * gridDim.z;
+#else
+  return 1;
+#endif
+}
+
+/// A barrier that tells how many threads say yes.
+TXLANE_DETAIL_INLINE u32 count(bool yes) {
+#ifdef __CUDA_ARCH__
+  return static_cast<u32>(__syncthreads_count(yes ? 1 : 0));
+#else
+  return yes ? 1 : 0;
+#endif
+}
+
+/// Counts the threads that say yes, with one barrier.
+class poll {
+ public:
+  TXLANE_DETAIL_INLINE explicit poll(bool yes) {
+#ifdef __CUDA_ARCH__
+    const u32 lanes = smaller(size() - (thread() - warp::lane()), warp::most_lanes);
+    in_warp_ = __ballot_sync(~0U >> (warp::most_lanes - lanes), yes ? 1 : 0);
+    if (warp::lane() == 0) tallies()[thread() / warp::most_lanes] = warp::count(in_warp_);
+#else
+    in_warp_ = yes ? 1 : 0;
+#endif
+    total_ = count(yes);
+  }
+
+  TXLANE_DETAIL_INLINE u32 total() const { return total_; }
+  TXLANE_DETAIL_INLINE warp::mask in_warp() const { return in_warp_; }
+
+  /// How many before the caller said yes. A barrier must come between this and the next poll.
+  TXLANE_DETAIL_INLINE u32 rank() const {
+    u32 before = warp::rank_in(in_warp_);
+#ifdef __CUDA_ARCH__
+    for (u32 i = 0; i < thread() / warp::most_lanes; ++i) before += tallies()[i];
+#endif
+    return before;
+  }
+
+ private:
+#ifdef __CUDA_ARCH__
+  static __device__ __forceinline__ u32* tallies() {
+    __shared__ u32 by_warp[1024 / warp::most_lanes];
+    return static_cast<u32*>(by_warp);
+  }
+#endif
+
+  warp::mask in_warp_ = 0;
+  u32 total_ = 0;
+};
+
+/// Thread 0's `value`, with one barrier. `turn` counts the calls since the last other barrier: two
+/// words take turns, so that a slow thread still finds the last value.
+TXLANE_DETAIL_INLINE word from_first(word value, [[maybe_unused]] u32 turn) {
+#ifdef __CUDA_ARCH__
+  __shared__ word posted[2];
+  if (thread() == 0) posted[turn % 2] = value;
+  __syncthreads();
+  return posted[turn % 2];
+#else
+  return value;
+#endif
+}
+
+}  // namespace txlane::detail::block
