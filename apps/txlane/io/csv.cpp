@@ -44,7 +44,9 @@ bool csv_reader::next(csv_row& row) {
     row.line = line_;
     skip_blanks();
     if (comment_starts_.find(text[at_]) != std::string_view::npos) {
-      at_ = std::min(text.find_first_of("\r\n", at_), text.size());
+      const std::size_t end = std::min(text.find_first_of("\r\n", at_), text.size());
+      comments_.push_back({.text = std::string_view(text).substr(at_, end - at_), .line = line_});
+      at_ = end;
     } else {
       row.cells.push_back(read_cell());
     }

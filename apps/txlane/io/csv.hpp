@@ -23,6 +23,11 @@ struct csv_row {
   std::size_t width() const;
 };
 
+struct csv_comment {
+  std::string_view text;  ///< the whole line, with its mark
+  std::size_t line = 0;
+};
+
 /// As a delimiter: any run of spaces and tabs.
 inline constexpr char blanks = ' ';
 
@@ -36,6 +41,9 @@ class csv_reader {
   bool next(csv_row& row);
   /// From now on, also skips the lines that start with one of these characters.
   void skip_comments(std::string_view starts) { comment_starts_ = starts; }
+  char delimiter() const { return delimiter_; }
+  /// The comments skipped so far.
+  const std::vector<csv_comment>& comments() const { return comments_; }
 
  private:
   std::string_view read_cell();
@@ -47,6 +55,7 @@ class csv_reader {
   const text_file* file_;
   char delimiter_;
   std::string_view comment_starts_;
+  std::vector<csv_comment> comments_;
   std::size_t at_ = 0;
   std::size_t line_ = 1;
   std::deque<std::string> unescaped_;

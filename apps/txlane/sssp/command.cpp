@@ -46,9 +46,9 @@ void refuse_overflow(const graph_file& read, const std::vector<label>& labels) {
   const length overflow = read.real ? std::bit_cast<length>(HUGE_VAL) : too_long;
   const auto found = std::ranges::find(labels, overflow, &label::distance);
   if (found == labels.end()) return;
-  throw input_error(
-      fmt::format("the distance to {} overflows 64 bits",
-                  shown(name_of(read, static_cast<std::size_t>(found - labels.begin())))));
+  const auto v = static_cast<std::size_t>(found - labels.begin());
+  throw input_error(fmt::format("the distance to {} overflows 64 bits",
+                                shown(read.names.empty() ? name_of(read, v) : read.names[v])));
 }
 
 /// Fifteen digits hide the rounding of sums such as 0.1 + 0.2.
@@ -79,6 +79,11 @@ void run_sssp(const common_settings& common, const sssp_settings& settings) {
     const text_file file = read_text_file(settings.file);
     read = read_graph(file, settings.columns);
     for (const std::string& note : read.notes) fmt::print(stderr, "note: {}\n", note);
+    if (read.undirected_line != 0 && !settings.undirected) {
+      fmt::print(stderr,
+                 "note: {}, line {} says undirected, but without --undirected edges go one way\n",
+                 file.name, read.undirected_line);
+    }
     source = find_source(read, file.name, settings.source);
   }
 

@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include "io/decimal.hpp"
 #include "io/names.hpp"
 
 namespace txlane::app {
@@ -31,6 +32,20 @@ std::string_view whole_part(std::string_view text) {
   const bool only_zeros = (text[end] == '.' || text[end] == ',') &&
                           text.find_first_not_of('0', end + 1) == std::string_view::npos;
   return only_zeros ? text.substr(0, end) : "";
+}
+
+/// The value of a whole number that has an exponent, such as 1.5e3, if it is a length.
+std::optional<std::uint64_t> whole_with_exponent(std::string_view text) {
+  if (text.find_first_of("eE") == std::string_view::npos) return std::nullopt;
+  const std::optional<numeral> number = to_numeral(text);
+  if (!number) return std::nullopt;
+  const bool comma = text.find(',') != std::string_view::npos;
+  std::optional<decimal> value =
+      value_of(*number, comma ? decimal_mark::comma : decimal_mark::point);
+  if (!value) return std::nullopt;
+  for (; value->scale > 0 && value->units % 10 == 0; --value->scale) value->units /= 10;
+  if (value->scale != 0 || value->units >= int128{too_long}) return std::nullopt;
+  return static_cast<std::uint64_t>(value->units);
 }
 
 }  // namespace
@@ -60,6 +75,8 @@ length edge_collector::parse(std::string_view text, std::size_t line) {
     return from_whole(*plain);
 
   const std::optional<double> value = to_double(text);
+  if (!value && to_numeral(text))
+    throw refuse("is not a plain number: write it without a unit or a mark for thousands");
   if (!value || std::isnan(*value)) throw refuse("is not a number");
   if (*value < 0) throw refuse("is negative");
   if (std::isinf(*value)) throw refuse("is infinite, or outside the range of a double");
@@ -71,6 +88,7 @@ length edge_collector::parse(std::string_view text, std::size_t line) {
     return from_whole(*whole);
   }
   if (!read_.real) {
+    if (const std::optional<std::uint64_t> whole = whole_with_exponent(text)) return *whole;
     read_.real = true;
     for (edge& earlier : read_.edges) earlier.length = from_whole(earlier.length);
   }
@@ -82,16 +100,18 @@ void edge_collector::note_mark(std::string_view text, std::size_t line) {
   if (at == std::string_view::npos) return;
   const auto refuse = [&](const char* why) {
     return input_error(file_, line,
-                       fmt::format("the length {} is ambiguous: {}. Write lengths with a decimal "
-                                   "point and no mark for thousands",
-                                   shown(text), why));
+                       fmt::format("the length {} is ambiguous: {}", shown(text), why));
   };
   if (mark_ != 0 && mark_ != text[at]) throw refuse("earlier ones have another decimal mark");
   mark_ = text[at];
-  const bool like_thousands =
-      mark_ == ',' && at >= 1 && at <= 3 && text.size() == at + 4 && text.front() != '0';
+  const bool like_thousands = (mark_ == ',' || point_may_group_) &&
+                              text.find_first_of("eE") == std::string_view::npos && at >= 1 &&
+                              at <= 3 && text.size() == at + 4 && text.front() != '0';
   if (!like_thousands) mark_is_sure_ = true;
-  else if (!doubt_) doubt_ = refuse("its comma may separate decimals or thousands");
+  else if (!doubt_)
+    doubt_ = refuse(
+        "its mark may separate decimals or thousands. Remove marks for thousands, or add a zero to "
+        "these decimals");
 }
 
 }  // namespace txlane::app

@@ -15,7 +15,9 @@ bool looks_like_length(std::string_view text);
 
 class edge_collector {
  public:
-  explicit edge_collector(std::string file) : file_(std::move(file)) {}
+  /// `point_may_group` is for files from places where 1.500 can mean 1500.
+  explicit edge_collector(std::string file, bool point_may_group = false)
+      : file_(std::move(file)), point_may_group_(point_may_group) {}
 
   /// Without a text the length is 1. Throws input_error for one that is negative or no number.
   void add(vertex from, vertex to, std::optional<std::string_view> text, std::size_t line);
@@ -30,10 +32,11 @@ class edge_collector {
   void note_mark(std::string_view text, std::size_t line);
 
   std::string file_;
+  bool point_may_group_;
   graph_file read_;
   char mark_ = 0;  ///< the decimal mark, once one is seen
   bool mark_is_sure_ = false;
-  std::optional<input_error> doubt_;  ///< for a comma that may separate thousands
+  std::optional<input_error> doubt_;  ///< for a mark that may separate thousands
 };
 
 }  // namespace txlane::app

@@ -83,28 +83,51 @@ bool is_one_of(const std::string& word, std::initializer_list<std::string_view> 
   return std::ranges::find(choices, word) != choices.end();
 }
 
-}  // namespace
+void refuse_columns(const text_file& file, bool given, const char* format) {
+  if (given)
+    throw input_error(fmt::format("--columns is for edge lists, and {} is {}", file.name, format));
+}
 
-std::optional<graph_file> read_matrix_market(const text_file& file) {
-  const std::size_t start = std::min(file.text.find_first_not_of(" \t\r\n"), file.text.size());
-  if (file.text[start] != '%' ||
-      !simplified(std::string_view(file.text).substr(start, 16)).starts_with("matrixmarket"))
-    return std::nullopt;
+/// The line of the Matrix Market banner, if it is among the comments at the top.
+std::optional<csv_comment> find_banner(const text_file& file) {
   csv_reader reader(file, blanks);
+  reader.skip_comments("%#");
+  try {
+    csv_row first;
+    reader.next(first);
+  } catch (const input_error&) {
+    return std::nullopt;  // quoted cells, with some other delimiter
+  }
+  for (const csv_comment& comment : reader.comments()) {
+    const std::string_view word = comment.text.substr(0, comment.text.find_first_of(" \t"));
+    if (simplified(word).starts_with("matrixmarket") || comment.text.starts_with("%% MatrixMarket"))
+      return comment;
+  }
+  return std::nullopt;
+}
+
+std::optional<graph_file> read_matrix_market(const text_file& file, bool columns_given) {
+  const std::optional<csv_comment> banner = find_banner(file);
+  if (!banner) return std::nullopt;
+  refuse_columns(file, columns_given, "Matrix Market");
+  const text_file words{.name = file.name,
+                        .text = std::string(banner->text.substr(banner->text.find_first_of("Mm")))};
+  csv_reader splitter(words, blanks);
   csv_row row;
-  reader.next(row);
+  splitter.next(row);
   const std::string field = simplified(row.at(3));
   const std::string symmetry = simplified(row.at(4));
   if (simplified(row.at(2)) != "coordinate" ||
       !is_one_of(field, {"pattern", "integer", "real", "double"}) ||
       !is_one_of(symmetry, {"general", "symmetric"})) {
-    throw input_error(file.name, row.line,
+    throw input_error(file.name, banner->line,
                       fmt::format("a graph needs a coordinate matrix that is pattern, integer or "
                                   "real, and general or symmetric; this is {}, {} and {}",
                                   shown(row.at(2)), shown(row.at(3)), shown(row.at(4))));
   }
 
-  reader.skip_comments("%");
+  csv_reader reader(file, blanks);
+  reader.skip_comments("%#");
   if (!reader.next(row)) throw input_error(file.name + " is truncated: it has no line of sizes");
   if (row.width() != 3)
     throw input_error(file.name, row.line, "the line of sizes needs rows, columns and entries");
@@ -117,7 +140,7 @@ std::optional<graph_file> read_matrix_market(const text_file& file) {
   return read;
 }
 
-std::optional<graph_file> read_dimacs(const text_file& file) {
+std::optional<graph_file> read_dimacs(const text_file& file, bool columns_given) {
   csv_reader reader(file, blanks);
   reader.skip_comments("c#");
   csv_row row;
@@ -127,11 +150,17 @@ std::optional<graph_file> read_dimacs(const text_file& file) {
     return std::nullopt;  // quoted cells, with some other delimiter
   }
   // Vertices of an edge list may be named "p", "a" and "c" too.
+  if (columns_given && (row.at(0) != "p" || row.at(1) != "sp")) return std::nullopt;
   if (row.at(0) == "a" && row.width() == 4 && whole_number(row.at(1)) && whole_number(row.at(2))) {
     throw input_error(file.name, row.line,
                       "an arc comes before the problem line \"p sp VERTICES ARCS\"");
   }
+  if (row.at(0) == "p" && row.at(1) == "sp" && row.width() != 4) {
+    throw input_error(file.name, row.line,
+                      "the problem line is not \"p sp VERTICES ARCS\": is the file truncated?");
+  }
   if (row.at(0) != "p" || row.width() != 4) return std::nullopt;
+  refuse_columns(file, columns_given, "DIMACS");
   if (row.at(1) != "sp")
     throw input_error(
         file.name, row.line,
@@ -142,20 +171,24 @@ std::optional<graph_file> read_dimacs(const text_file& file) {
     if (row.at(0) != "a")
       throw input_error(
           file.name, row.line,
-          fmt::format("the line starts with {}, not with \"a\" or \"c\"", shown(row.at(0))));
+          fmt::format(R"(the line starts with {}, not with "a" or "c")", shown(row.at(0))));
     edges.add(row, 1, true);
   }
   return std::move(edges).finish();
 }
 
+}  // namespace
+
 graph_file read_graph(const text_file& file, const std::vector<std::string>& columns) {
-  std::optional<graph_file> declared = read_matrix_market(file);
-  if (!declared && columns.empty()) declared = read_dimacs(file);
-  if (!declared) return read_edge_list(file, columns);
-  if (!columns.empty())
-    throw input_error(
-        fmt::format("--columns is for edge lists, and {} is Matrix Market", file.name));
-  return std::move(*declared);
+  std::optional<graph_file> declared = read_matrix_market(file, !columns.empty());
+  if (!declared) declared = read_dimacs(file, !columns.empty());
+  graph_file read = declared ? std::move(*declared) : read_edge_list(file, columns);
+  // A file cut inside its last number shows no other sign of it.
+  if (!file.text.ends_with('\n') && !file.text.ends_with('\r')) {
+    read.notes.push_back(
+        file.name + ": the last line has no line ending, so check that the file is not truncated");
+  }
+  return read;
 }
 
 }  // namespace txlane::app
