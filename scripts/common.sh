@@ -48,7 +48,7 @@ need_build_packages() {
 
 need_test_packages() {
   need_build_packages
-  need libgtest-dev libgmock-dev
+  need libgtest-dev libgmock-dev spin
 }
 
 # The first GPU's architecture, such as 86; 90 where there is none.

@@ -32,12 +32,26 @@ add_test_program(test_library
   stm/progress_test.cu
   stm/property_test.cu)
 
-add_test_program(test_command command/bench_test.cpp command/book_test.cpp command/ledger_test.cpp)
+add_test_program(test_queue
+  queue/checker.cpp
+  queue/checker_test.cpp
+  queue/history_test.cpp
+  queue/host_test.cpp
+  queue/recorder.cu
+  queue/traffic_test.cu)
+
+add_test_program(test_command
+  command/bench_test.cpp
+  command/book_test.cpp
+  command/graph_file_test.cpp
+  command/ledger_test.cpp
+  command/sssp_test.cpp)
 target_link_libraries(test_command PRIVATE nlohmann_json::nlohmann_json)
 add_dependencies(test_command txlane_command)
 
 if(TXLANE_HAS_CUDA)
   target_sources(test_library PRIVATE runtime/kernel_test.cu)
+  target_sources(test_queue PRIVATE queue/kernel_test.cu)
   add_subdirectory(unoptimised)
 endif()
 
@@ -45,4 +59,5 @@ endif()
 if(NOT TXLANE_SANITIZE)
   include(history/planted_faults.cmake)
   include(packaging/packaging.cmake)
+  include(queue/model.cmake)
 endif()

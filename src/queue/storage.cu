@@ -85,6 +85,19 @@ size_t run(const std::shared_ptr<backend>& owner, stream on, move_range<Side> wo
   return moved;
 }
 
+/// Calls `move(first, part)` until one moves less than its part. Parts bound the staging memory.
+template <class Move>
+size_t in_parts(size_t count, size_t most, Move move) {
+  size_t done = 0;
+  while (done < count) {
+    const size_t part = std::min(count - done, most);
+    const size_t moved = move(done, part);
+    done += moved;
+    if (moved < part) break;
+  }
+  return done;
+}
+
 }  // namespace
 
 queue_storage::queue_storage(const std::shared_ptr<backend>& owner, size_t capacity,
@@ -94,6 +107,10 @@ queue_storage::queue_storage(const std::shared_ptr<backend>& owner, size_t capac
     throw error("a queue's capacity must be from 1 to 2^30, not " + std::to_string(capacity));
   }
   stream queue = owner->enter(on);
+  // These load the kernels. Left to a first fill or drain, that could wait for a kernel that in
+  // turn waits on this queue.
+  resident_lanes<move_range<side::push>>(*owner);
+  resident_lanes<move_range<side::pop>>(*owner);
   const size_t slots =
       std::bit_ceil(std::max(capacity, owner->kind() == device::gpu ? fewest_gpu_slots : 1));
   slots_ = buffer(owner, slots, ring::slot_words(item_size) * sizeof(word), queue);
@@ -133,24 +150,28 @@ size_t queue_storage::size(std::optional<stream> on) const {
 
 size_t queue_storage::fill(const void* items, size_t count, std::optional<stream> on) {
   stream queue = owner().enter(on);
-  count = std::min(count, capacity());
-  if (count == 0) return 0;
-  buffer staging;
-  const void* source = within_reach(owner_, items, count * item_size_, staging, queue);
-  return run<side::push>(owner_, queue,
-                         {view_, item_size_, static_cast<const char*>(source), count, nullptr});
+  return in_parts(count, capacity(), [&](size_t first, size_t part) {
+    buffer staging;
+    const void* source =
+        within_reach(owner_, static_cast<const char*>(items) + (first * item_size_),
+                     part * item_size_, staging, queue);
+    return run<side::push>(owner_, queue,
+                           {view_, item_size_, static_cast<const char*>(source), part, nullptr});
+  });
 }
 
 size_t queue_storage::drain(void* items, size_t count, std::optional<stream> on) {
   stream queue = owner().enter(on);
-  count = std::min(count, capacity());
-  if (count == 0) return 0;
-  const bool direct = owner_->reaches(items);
-  const buffer staging(owner_, direct ? 0 : count, item_size_, queue);
-  char* target = direct ? static_cast<char*>(items) : staging.data<char>();
-  const size_t moved = run<side::pop>(owner_, queue, {view_, item_size_, target, count, nullptr});
-  if (!direct && moved != 0) owner_->copy(items, target, moved * item_size_, queue);
-  return moved;
+  return in_parts(count, capacity(), [&](size_t first, size_t part) {
+    char* target = static_cast<char*>(items) + (first * item_size_);
+    if (owner_->reaches(target))
+      return run<side::pop>(owner_, queue, {view_, item_size_, target, part, nullptr});
+    const buffer staging(owner_, part, item_size_, queue);
+    const size_t moved =
+        run<side::pop>(owner_, queue, {view_, item_size_, staging.data<char>(), part, nullptr});
+    if (moved != 0) owner_->copy(target, staging.data(), moved * item_size_, queue);
+    return moved;
+  });
 }
 
 void queue_storage::close(std::optional<stream> on) {

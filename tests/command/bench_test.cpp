@@ -15,17 +15,22 @@ using ::testing::HasSubstr;
 
 TXLANE_DEVICE_SUITE(bench);
 
-TEST_P(bench, sweeps_every_bank_engine_and_writes_a_verified_record_for_each) {
-  const command_result run = scratch_folder().shell(
-      "txlane bench bank --json --ops 3000 --objects 2^9 --zipf 0.9 --read-percent 0,50,100 "
-      "--max-versions 1,8 "
-      "--engine txlane,locks,atomics,cpu-locks,txlane-shared,txlane-atomically" +
-      device_option(GetParam()));
-  ASSERT_EQ(run.status, 0) << run.err;
+std::vector<nlohmann::json> records_of(const std::string& arguments, device where) {
+  const command_result run =
+      scratch_folder().shell("txlane bench --json " + arguments + device_option(where));
+  EXPECT_EQ(run.status, 0) << run.err;
   std::istringstream lines(run.out);
-  int records = 0;
-  for (std::string line; std::getline(lines, line); ++records) {
-    const auto record = nlohmann::json::parse(line);
+  std::vector<nlohmann::json> records;
+  for (std::string line; std::getline(lines, line);) records.push_back(nlohmann::json::parse(line));
+  return records;
+}
+
+TEST_P(bench, sweeps_every_bank_engine_and_writes_a_verified_record_for_each) {
+  const std::vector<nlohmann::json> records = records_of(
+      "bank --ops 3000 --objects 2^9 --zipf 0.9 --read-percent 0,50,100 --max-versions 1,8 "
+      "--engine txlane,locks,atomics,cpu-locks,txlane-shared,txlane-atomically",
+      GetParam());
+  for (const nlohmann::json& record : records) {
     for (const char* field : {"workload", "engine", "device", "ranks", "max_versions", "objects",
                               "read_percent", "zipf", "link_gbps", "ops_per_second", "commits",
                               "aborts", "messages", "bytes", "refresh_bytes", "hardware"}) {
@@ -37,7 +42,32 @@ TEST_P(bench, sweeps_every_bank_engine_and_writes_a_verified_record_for_each) {
     EXPECT_EQ(record["commits"], 3000);
     EXPECT_EQ(record["device"], on_gpu() && record["engine"] != "cpu-locks" ? "gpu" : "cpu");
   }
-  EXPECT_EQ(records, 36);
+  EXPECT_EQ(records.size(), 36);
+}
+
+TEST_P(bench, counts_a_queues_successes_apart_from_its_attempts) {
+  const std::vector<nlohmann::json> records = records_of(
+      "queue-pair queue-mix queue-drift queue-imbalanced --ops 4096 --objects 100 --threads 4",
+      GetParam());
+  EXPECT_EQ(records.size(), 5 * 7);
+  for (const nlohmann::json& record : records) {
+    EXPECT_EQ(record["verified"], true) << record;
+    EXPECT_EQ(record["attempts"], 4096) << record;
+    const int successes = record["commits"];
+    EXPECT_EQ(successes + record["full"].get<int>() + record["empty"].get<int>(), 4096) << record;
+    EXPECT_NEAR(record["ops_per_second"].get<double>() * record["seconds"].get<double>(), successes,
+                0.5);
+    if (record["workload"] == "queue-imbalanced") {
+      EXPECT_GT(record[record["read_percent"] == 10 ? "full" : "empty"], 2000) << record;
+    }
+  }
+}
+
+TEST_P(bench, solves_both_generated_graphs_with_both_engines) {
+  const std::vector<nlohmann::json> records =
+      records_of("sssp-power-law sssp-grid --objects 500 --ops 4000", GetParam());
+  EXPECT_EQ(records.size(), 4);
+  for (const nlohmann::json& record : records) EXPECT_EQ(record["verified"], true) << record;
 }
 
 TEST(bench_command, prints_csv_and_refuses_bad_usage) {

@@ -99,8 +99,7 @@ TEST_P(own_kernels, work_on_the_callers_stream_follows_it_and_avoids_the_default
 
   // With the default stream held up, any use of it would hang. Tools that run one thing at a time
   // would too.
-  if (std::getenv("CUDA_LAUNCH_BLOCKING") == nullptr &&
-      std::getenv("TXLANE_SERIALIZED") == nullptr) {
+  if (!launches_are_serialized()) {
     std::atomic<bool> finished{false};
     const auto hold = [](void* flag) {
       while (!*static_cast<std::atomic<bool>*>(flag)) std::this_thread::yield();

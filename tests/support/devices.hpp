@@ -49,6 +49,12 @@ class on_each_device : public ::testing::TestWithParam<device> {
 #define TXLANE_GPU_SUITE(suite) \
   TXLANE_TEST_ON_EACH_DEVICE(suite, ::testing::Values(::txlane::device::gpu))
 
+/// Whether the host can do nothing beside a kernel, as under compute-sanitizer.
+inline bool launches_are_serialized() {
+  return std::getenv("CUDA_LAUNCH_BLOCKING") != nullptr ||
+         std::getenv("TXLANE_SERIALIZED") != nullptr;
+}
+
 /// Matches a call that throws txlane::error with this text in its message.
 inline auto fails_with(const std::string& text) {
   return ::testing::ThrowsMessage<error>(::testing::HasSubstr(text));

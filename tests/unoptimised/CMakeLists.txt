@@ -3,7 +3,7 @@ string(TOUPPER "${CMAKE_BUILD_TYPE}" configuration)
 set(CMAKE_CXX_FLAGS_${configuration} -O0)
 set(CMAKE_CUDA_FLAGS_${configuration} "-O0 -G")
 
-add_test_program(test_unoptimised ../runtime/kernel_test.cu)
+add_test_program(test_unoptimised ../queue/kernel_test.cu ../runtime/kernel_test.cu)
 
 add_library(host_file OBJECT two_compilers_test.cpp)
 add_library(cuda_file OBJECT two_compilers_cuda.cu)

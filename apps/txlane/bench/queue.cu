@@ -19,6 +19,12 @@ struct queue_totals {
   word pushes, pops, fulls, empties, pushed_sum, popped_sum;
 };
 
+enum class pattern : unsigned char {
+  pairs,
+  mix,       ///< a warp's lanes meet again after each step
+  drifting,  ///< they do not, so a warp that any engine has once made wait may stay split
+};
+
 template <class Queue>
 inline constexpr bool is_collective = false;
 template <queue_variant Variant>
@@ -26,9 +32,10 @@ inline constexpr bool is_collective<queue_ref<std::uint32_t, Variant>> =
     Variant != queue_variant::warp;
 
 /// A lane's items are its number plus multiples of `lanes`, in rising order.
-template <class Queue, bool Pairs>
+template <class Queue, pattern Pattern>
 struct queue_traffic {
   static constexpr std::uint32_t most_block_lanes = 512;
+  static constexpr bool pairs = Pattern == pattern::pairs;
 
   Queue queue;
   std::uint32_t lanes;
@@ -46,12 +53,12 @@ struct queue_traffic {
     std::uint32_t popped_sum = 0;
     for (std::uint32_t step = 0; step < steps; ++step) {
       const std::uint32_t item = lane + (step * lanes);
-      const bool popping = Pairs || detail::scramble(item + seed) >> 16U < pop_share;
-      const bool pushing = Pairs || !popping;
+      const bool popping = pairs || detail::scramble(item + seed) >> 16U < pop_share;
+      const bool pushing = pairs || !popping;
       std::uint32_t got = 0;
       bool pushed = false;
       bool popped = false;
-      if constexpr (Pairs) {
+      if constexpr (pairs) {
         pushed = queue.try_push(item);
         popped = queue.try_pop(got);
       } else if constexpr (is_collective<Queue>) {
@@ -62,8 +69,7 @@ struct queue_traffic {
       } else {
         popped = queue.try_pop(got);
       }
-      // Without this, a warp that any engine has once made wait may stay split for good.
-      detail::warp::sync(whole_warp);
+      if (Pattern == pattern::mix) detail::warp::sync(whole_warp);
       pop_tries += popping ? 1 : 0;
       pushes += pushed ? 1 : 0;
       pops += popped ? 1 : 0;
@@ -72,7 +78,7 @@ struct queue_traffic {
     }
     detail::warp::add_together(&totals->pushes, pushes);
     detail::warp::add_together(&totals->pops, pops);
-    detail::warp::add_together(&totals->fulls, steps - (Pairs ? 0 : pop_tries) - pushes);
+    detail::warp::add_together(&totals->fulls, steps - (pairs ? 0 : pop_tries) - pushes);
     detail::warp::add_together(&totals->empties, pop_tries - pops);
     detail::warp::add_together(&totals->pushed_sum, pushed_sum);
     detail::warp::add_together(&totals->popped_sum, popped_sum);
@@ -152,19 +158,19 @@ std::string find_fault(const queue_run& run, const queue_totals& totals,
   return "";
 }
 
-template <class Engine, bool Pairs>
+template <class Engine, pattern Pattern>
 measurement measure_in_blocks(const plain_device& on, const bench_point& point,
                               std::uint32_t block) {
-  using traffic = queue_traffic<decltype(std::declval<Engine>().ref()), Pairs>;
+  using traffic = queue_traffic<decltype(std::declval<Engine>().ref()), Pattern>;
   const auto wanted = static_cast<std::uint32_t>(
       point.threads != 0 ? point.threads : detail::resident_lanes<traffic>(*on.backend()));
   block = std::min(wanted, block);
   const std::uint32_t lanes = wanted / block * block;
-  const word steps = std::clamp<word>(point.ops / lanes / (Pairs ? 2 : 1), 1, 1U << 26U);
+  const word steps = std::clamp<word>(point.ops / lanes / (traffic::pairs ? 2 : 1), 1, 1U << 26U);
   const queue_run run{.lanes = lanes,
                       .steps = static_cast<std::uint32_t>(steps),
                       .capacity = point.objects,
-                      .never_refused = Pairs && Engine::exact && lanes <= point.objects};
+                      .never_refused = traffic::pairs && Engine::exact && lanes <= point.objects};
 
   measurement median = median_of_runs([&] {
     Engine engine(on, point.objects);
@@ -194,31 +200,31 @@ measurement measure_in_blocks(const plain_device& on, const bench_point& point,
   return median;
 }
 
-template <class Engine, bool Pairs>
+template <class Engine, pattern Pattern>
 measurement measure_engine(const plain_device& on, const bench_point& point) {
-  if (on.kind() == device::cpu) return measure_in_blocks<Engine, Pairs>(on, point, 1);
-  const measurement small = measure_in_blocks<Engine, Pairs>(on, point, 256);
-  const measurement large = measure_in_blocks<Engine, Pairs>(on, point, 512);
+  if (on.kind() == device::cpu) return measure_in_blocks<Engine, Pattern>(on, point, 1);
+  const measurement small = measure_in_blocks<Engine, Pattern>(on, point, 256);
+  const measurement large = measure_in_blocks<Engine, Pattern>(on, point, 512);
   const auto rate = [](const measurement& m) { return static_cast<double>(m.commits) / m.seconds; };
   measurement better = rate(small) > rate(large) ? small : large;
   better.fault = small.fault.empty() ? large.fault : small.fault;
   return better;
 }
 
-template <bool Pairs>
+template <pattern Pattern>
 measurement measure(const std::string& engine, const plain_device& on, const bench_point& point) {
   using enum queue_variant;
-  if (engine == "agile-warp") return measure_engine<agile_engine<warp>, Pairs>(on, point);
-  if (engine == "agile-block") return measure_engine<agile_engine<block>, Pairs>(on, point);
-  if (engine == "agile-hybrid") return measure_engine<agile_engine<hybrid>, Pairs>(on, point);
-  if (engine == "agile-dynamic") return measure_engine<agile_engine<dynamic>, Pairs>(on, point);
-  if (engine == "bwd") return measure_engine<baseline_engine<baseline::bwd>, Pairs>(on, point);
+  if (engine == "agile-warp") return measure_engine<agile_engine<warp>, Pattern>(on, point);
+  if (engine == "agile-block") return measure_engine<agile_engine<block>, Pattern>(on, point);
+  if (engine == "agile-hybrid") return measure_engine<agile_engine<hybrid>, Pattern>(on, point);
+  if (engine == "agile-dynamic") return measure_engine<agile_engine<dynamic>, Pattern>(on, point);
+  if (engine == "bwd") return measure_engine<baseline_engine<baseline::bwd>, Pattern>(on, point);
   if (engine == "broker")
-    return measure_engine<baseline_engine<baseline::broker>, Pairs>(on, point);
-  return measure_engine<baseline_engine<baseline::gottlieb>, Pairs>(on, point);
+    return measure_engine<baseline_engine<baseline::broker>, Pattern>(on, point);
+  return measure_engine<baseline_engine<baseline::gottlieb>, Pattern>(on, point);
 }
 
-template <bool Pairs>
+template <pattern Pattern>
 workload queue_workload(std::string name, std::vector<double> pop_percents) {
   return {.name = std::move(name),
           .engines = {"agile-warp", "agile-block", "agile-hybrid", "agile-dynamic", "bwd", "broker",
@@ -229,13 +235,13 @@ workload queue_workload(std::string name, std::vector<double> pop_percents) {
           .default_gpu_ops = 1U << 26U,
           .default_cpu_ops = 1U << 22U,
           .default_read_percents = std::move(pop_percents),
-          .fixed_read_percent = Pairs,
+          .fixed_read_percent = Pattern == pattern::pairs,
           .default_gpu_threads = {1U << 12U, 1U << 14U, 1U << 16U, 0},
           .run = [](const bench_point& point, const std::vector<std::string>& engines,
                     const report_measurement& report) {
             const plain_device on(point.runtime.device);
             for (const std::string& engine : engines) {
-              measurement result = measure<Pairs>(engine, on, point);
+              measurement result = measure<Pattern>(engine, on, point);
               result.engine = engine;
               report(result);
             }
@@ -245,8 +251,10 @@ workload queue_workload(std::string name, std::vector<double> pop_percents) {
 }  // namespace
 
 std::vector<workload> queue_workloads() {
-  return {queue_workload<true>("queue-pair", {50}), queue_workload<false>("queue-mix", {50}),
-          queue_workload<false>("queue-imbalanced", {10, 90})};
+  return {queue_workload<pattern::pairs>("queue-pair", {50}),
+          queue_workload<pattern::mix>("queue-mix", {50}),
+          queue_workload<pattern::drifting>("queue-drift", {50}),
+          queue_workload<pattern::mix>("queue-imbalanced", {10, 90})};
 }
 
 }  // namespace txlane::app

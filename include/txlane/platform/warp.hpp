@@ -64,6 +64,15 @@ TXLANE_DETAIL_INLINE mask here_with([[maybe_unused]] const void* address) {
 #endif
 }
 
+/// Lanes that once waited apart stay apart, but those asleep at one instruction wake together. So a
+/// small group takes the shortest nap there is. It waits for no other lane.
+TXLANE_DETAIL_INLINE void invite_stragglers() {
+#ifdef __CUDA_ARCH__
+  constexpr u32 enough = 12;
+  if (count(__activemask()) < enough) __nanosleep(0);
+#endif
+}
+
 /// fetch_add(), with one atomic for the lanes that arrive together.
 TXLANE_DETAIL_INLINE word fetch_add_together(word* counter, word amount) {
 #ifdef __CUDA_ARCH__

@@ -22,8 +22,7 @@ template <side Side, class Share>
 TXLANE_DETAIL_INLINE ticket claim_together(const ticket_office& office, outlook seen, u32 members,
                                            u32 rank, Share share) {
   ticket mine;
-  u32 served = 0;
-  const auto claim_once = [&](u32 turn) {
+  for (u32 served = 0, turn = 0; served < members; ++turn) {
     const grant got = grant::unpack(
         share([&] { return office.claim<Side>(members - served, seen).pack(); }, turn));
     const u32 place = rank - served;
@@ -32,9 +31,7 @@ TXLANE_DETAIL_INLINE ticket claim_together(const ticket_office& office, outlook 
               .is = place < got.count ? ticket::kind::valid : ticket::kind::voided};
     }
     served = got.refused ? members : served + got.count;
-  };
-  claim_once(0);
-  for (u32 turn = 1; served < members; ++turn) claim_once(turn);
+  }
   return mine;
 }
 
@@ -54,10 +51,12 @@ TXLANE_DETAIL_INLINE ticket claim_as_lanes(const ticket_office& office, warp::ma
                               });
 }
 
-/// For whichever lanes happen to be here with the same queue.
+/// For whichever lanes happen to be here for the same side of the same queue.
 template <side Side>
 TXLANE_DETAIL_INLINE ticket claim_as_warp(const ticket_office& office, bool active) {
-  return active ? claim_as_lanes<Side>(office, warp::here_with(office.state)) : ticket{};
+  warp::invite_stragglers();
+  return active ? claim_as_lanes<Side>(office, warp::here_with(office.wary_flag<Side>()))
+                : ticket{};
 }
 
 /// So few cost little more by warp, and the rest of the block then need not wait for the claim.

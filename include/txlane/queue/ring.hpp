@@ -1,7 +1,8 @@
 // The queue's ring of slots, and the turns that order the tickets which share a slot.
 //
 // Invariant: ticket p uses slot p mod N. Its push waits for the turn `vacant(p)` and leaves
-// `vacant(p) + 1`; its pop waits for that and leaves `vacant(p + N)`. Turns wrap with the tickets.
+// `vacant(p) + 1`; its pop waits for that and leaves `vacant(p + N)`. Turns wrap with the tickets,
+// so no thread may stall inside a call while others use 2^31 tickets.
 //
 //   up to 4 bytes:  | item: 32 | turn: 32 |      one load or store moves both
 //   up to 8 bytes:  | turn | item |              likewise, where the device has 16-byte accesses

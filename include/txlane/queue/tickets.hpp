@@ -32,8 +32,9 @@ struct ends {
 /// In device memory.
 struct queue_state {
   alignas(128) word head_and_tail;
-  /// By side: 0, or wary_since() a ticket that met the end. A wary side looks before it claims. No
-  /// answer depends on this; it spares the look, which costs twice a claim, away from the ends.
+  /// By side: 0, or wary_since() a ticket that met the end. A wary side looks before it claims,
+  /// which bounds the overshoot. Away from its end a side is spared the look, which costs twice a
+  /// claim.
   alignas(128) word wary[2];
   word closed;
 };
@@ -62,13 +63,10 @@ struct grant {
 
 /// What a claimer reads before it claims, early enough to hide the wait.
 struct outlook {
-  word wary = 0;  ///< as in queue_state
-  bool closed = false;
+  word wary = 0;   ///< as in queue_state
   u32 rivals = 1;  ///< about how many others may be claiming from the same supply
 };
 
-/// nvcc puts a yield at the top of any loop that holds an atomic, and a yield keeps a diverged warp
-/// from meeting again. So here and in groups.hpp, the usual path enters no such loop.
 struct ticket_office {
   /// The rest of the size's range is for claims that overshoot.
   static constexpr u32 most_capacity = 1U << 30U;
@@ -81,14 +79,19 @@ struct ticket_office {
   TXLANE_DETAIL_INLINE bool closed() const { return load(&state->closed) != 0; }
 
   template <side Side>
+  TXLANE_DETAIL_INLINE word* wary_flag() const {
+    return &state->wary[static_cast<u32>(Side)];
+  }
+
+  template <side Side>
   TXLANE_DETAIL_INLINE outlook look_out(u32 rivals = 1) const {
-    const word wary = load(wary_flag<Side>());
-    return {.wary = wary, .closed = Side == side::push && closed(), .rivals = rivals};
+    return {.wary = load(wary_flag<Side>()), .rivals = rivals};
   }
 
   template <side Side>
   TXLANE_DETAIL_INLINE grant claim(u32 wanted, outlook seen) const {
-    if (seen.closed) return {.refused = true};
+    // Not in the outlook, which may be older than a member's call.
+    if (Side == side::push && closed()) return {.refused = true};
     if (seen.wary != 0) wanted = fit_to_supply<Side>(wanted, seen);
     if (wanted == 0) return {.refused = true};
     return Side == side::push ? claim_at_tail(wanted, seen) : claim_at_head(wanted, seen);
@@ -104,11 +107,6 @@ struct ticket_office {
 
   TXLANE_DETAIL_INLINE int room() const { return static_cast<int>(capacity); }
   TXLANE_DETAIL_INLINE ends view() const { return {load(&state->head_and_tail)}; }
-
-  template <side Side>
-  TXLANE_DETAIL_INLINE word* wary_flag() const {
-    return &state->wary[static_cast<u32>(Side)];
-  }
 
   /// Many threads read the flag, so it is rewritten only now and then.
   template <side Side>

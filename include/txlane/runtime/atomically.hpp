@@ -62,6 +62,15 @@ TXLANE_DETAIL_INLINE result<R> make_result(status ending, const bits<storable<R>
   else return {.status = ending, .value = from_bits(value)};
 }
 
+/// 0 when a loser should run again.
+TXLANE_DETAIL_INLINE word nap_before_retry(const domain& home, seniority& claim, bool bidding,
+                                           word retry_at) {
+  const word now = nanoseconds();
+  if (!claim.next() && now >= retry_at) return 0;
+  const word left = claim.next() ? longest_nap : smaller(retry_at - now, longest_nap);
+  return bidding ? larger(smaller(left, claim.time_to_turn(home.shared)), word{1}) : left;
+}
+
 template <class Tx, class Body>
 TXLANE_DETAIL_INLINE result<result_of<Body&, Tx&>> run_to_end(const context& ctx, bool stale_reads,
                                                               Body& body) {
@@ -79,13 +88,10 @@ TXLANE_DETAIL_INLINE result<result_of<Body&, Tx&>> run_to_end(const context& ctx
   while (true) {
     const bool bidding = losses >= losses_before_bidding;
     const bool elder = bidding && claim.bid(home->shared);
-    if (losses != 0 && !elder) {
-      const word now = nanoseconds();
-      if (claim.next() || now < retry_at) {
-        const word left = claim.next() ? longest_nap : smaller(retry_at - now, longest_nap);
-        pause(bidding ? smaller(left, claim.time_to_turn(home->shared)) : left);
-        continue;
-      }
+    const word nap = losses != 0 && !elder ? nap_before_retry(*home, claim, bidding, retry_at) : 0;
+    if (nap != 0) {
+      pause(nap);
+      continue;
     }
     const rules given = stdx::is_same_v<Tx, transaction>
                             ? rules{.mode = access::update, .elder = elder}
