@@ -112,6 +112,7 @@ TEST(cpu_queue, ranges_longer_than_the_queue_pass_through_it_in_order) {
   std::vector<int> taken(given.size());
   for (std::span rest(taken); !rest.empty(); std::this_thread::yield())
     rest = rest.subspan(items.drain(rest));
+  filler.get();
   EXPECT_EQ(taken, given);
 }
 

@@ -28,8 +28,9 @@ enum class pattern : unsigned char {
 template <class Queue>
 inline constexpr bool is_collective = false;
 template <queue_variant Variant>
-inline constexpr bool is_collective<queue_ref<std::uint32_t, Variant>> =
-    Variant != queue_variant::warp;
+inline constexpr bool is_collective<queue_ref<std::uint32_t, Variant>> = true;
+template <>
+inline constexpr bool is_collective<queue_ref<std::uint32_t>> = false;
 
 /// A lane's items are its number plus multiples of `lanes`, in rising order.
 template <class Queue, pattern Pattern>
@@ -225,8 +226,8 @@ measurement measure(const std::string& engine, const plain_device& on, const ben
 }
 
 template <pattern Pattern>
-workload queue_workload(std::string name, std::vector<double> pop_percents) {
-  return {.name = std::move(name),
+workload queue_workload(const char* name, const std::vector<double>& pop_percents) {
+  return {.name = name,
           .engines = {"agile-warp", "agile-block", "agile-hybrid", "agile-dynamic", "bwd", "broker",
                       "gottlieb"},
           .default_objects = 1U << 20U,
@@ -234,7 +235,7 @@ workload queue_workload(std::string name, std::vector<double> pop_percents) {
           .most_objects = detail::ticket_office::most_capacity,
           .default_gpu_ops = 1U << 26U,
           .default_cpu_ops = 1U << 22U,
-          .default_read_percents = std::move(pop_percents),
+          .default_read_percents = pop_percents,
           .fixed_read_percent = Pattern == pattern::pairs,
           .default_gpu_threads = {1U << 12U, 1U << 14U, 1U << 16U, 0},
           .run = [](const bench_point& point, const std::vector<std::string>& engines,

@@ -71,6 +71,7 @@ class poll {
  private:
 #ifdef __CUDA_ARCH__
   static __device__ __forceinline__ u32* tallies() {
+    // NOLINTNEXTLINE(bugprone-dynamic-static-initializers): shared memory has no initializer.
     __shared__ u32 by_warp[1024 / warp::most_lanes];
     return static_cast<u32*>(by_warp);
   }
@@ -84,6 +85,7 @@ class poll {
 /// words take turns, so that a slow thread still finds the last value.
 TXLANE_DETAIL_INLINE word from_first(word value, [[maybe_unused]] u32 turn) {
 #ifdef __CUDA_ARCH__
+  // NOLINTNEXTLINE(bugprone-dynamic-static-initializers): shared memory has no initializer.
   __shared__ word posted[2];
   if (thread() == 0) posted[turn % 2] = value;
   __syncthreads();
