@@ -13,7 +13,8 @@ function(txlane_own_target target)
     "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:${cuda_warnings};-Xcompiler=${forwarded}>")
 
   if(TXLANE_SANITIZE)
-    target_compile_options(${target} PRIVATE
+    # Instrumentation makes g++ raise this warning falsely, inside the standard library.
+    target_compile_options(${target} PRIVATE -Wno-maybe-uninitialized
       -fsanitize=${TXLANE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
     target_link_options(${target} PUBLIC -fsanitize=${TXLANE_SANITIZE})
   endif()
