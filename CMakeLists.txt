@@ -5,6 +5,7 @@ option(TXLANE_BUILD_COMMAND "Build the txlane command" ${PROJECT_IS_TOP_LEVEL})
 option(TXLANE_BUILD_TESTS "Build the tests and examples" OFF)
 option(TXLANE_WARNINGS_AS_ERRORS "Fail on compiler warnings in txlane's own code" OFF)
 set(TXLANE_CUDA AUTO CACHE STRING "Build for GPUs: ON, OFF, or AUTO (if CUDA 13 or later is found)")
+set(TXLANE_MPI AUTO CACHE STRING "Build txlane::mpi: ON, OFF, or AUTO (if MPI is found)")
 set(TXLANE_SANITIZE "" CACHE STRING "What to pass to -fsanitize=, in a build without CUDA")
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -17,6 +18,7 @@ endif()
 
 include(GNUInstallDirs)
 include(cmake/cuda.cmake)
+include(cmake/mpi.cmake)
 include(cmake/own_target.cmake)
 
 add_subdirectory(src)

@@ -16,6 +16,8 @@ provided() {
     libutfcpp-dev) header=utf8cpp/utf8.h ;;
     zlib1g-dev) header=zlib.h ;;
     libgtest-dev) header=gtest/gtest.h ;;
+    libopenmpi-dev) command -v mpicxx ;;
+    openmpi-bin) command -v mpirun ;;
     libgmock-dev) header=gmock/gmock.h ;;
     *) command -v "$1" ;;
   esac >/dev/null || return 1
@@ -43,7 +45,8 @@ need() {
 }
 
 need_build_packages() {
-  need g++ cmake ninja-build ccache libcli11-dev libfmt-dev nlohmann-json3-dev libutfcpp-dev zlib1g-dev
+  need g++ cmake ninja-build ccache libcli11-dev libfmt-dev nlohmann-json3-dev libutfcpp-dev zlib1g-dev \
+    libopenmpi-dev openmpi-bin
 }
 
 need_test_packages() {

@@ -1,6 +1,16 @@
 find_package(Threads REQUIRED)
 
 add_library(txlane STATIC
+  cluster/agreement.cpp
+  cluster/batch_run.cpp
+  cluster/cluster.cpp
+  cluster/crew.cpp
+  cluster/local_transport.cpp
+  cluster/pacer.cpp
+  cluster/pass.cpp
+  cluster/phases.cu
+  cluster/rank_state.cpp
+  cluster/spread_array.cpp
   platform/backend.cpp
   platform/cpu_backend.cpp
   platform/host_thread.cpp
@@ -10,8 +20,9 @@ add_library(txlane STATIC
   runtime/core.cpp
   runtime/rounds.cpp
   runtime/runtime.cpp
-  runtime/storage.cu
-  runtime/throttle.cpp)
+  runtime/storage.cpp
+  runtime/throttle.cpp
+  stm/values.cu)
 add_library(txlane::txlane ALIAS txlane)
 set_target_properties(txlane PROPERTIES POSITION_INDEPENDENT_CODE ON LINKER_LANGUAGE CXX)
 
@@ -30,5 +41,10 @@ if(TXLANE_HAS_CUDA)
   target_link_libraries(txlane PRIVATE CUDA::cudart_static)
 else()
   target_sources(txlane PRIVATE platform/no_gpu.cpp)
+endif()
+if(TXLANE_HAS_MPI)
+  target_sources(txlane PRIVATE cluster/mpi_transport.cpp)
+  target_link_libraries(txlane PUBLIC MPI::MPI_CXX)
+  target_compile_definitions(txlane PUBLIC TXLANE_HAS_MPI)
 endif()
 txlane_own_target(txlane)

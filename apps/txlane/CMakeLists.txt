@@ -23,6 +23,7 @@ add_library(txlane_app STATIC
   io/output_file.cpp
   io/table.cpp
   io/text_file.cpp
+  job.cpp
   ledger/apply.cu
   ledger/book.cpp
   ledger/command.cpp
@@ -33,13 +34,13 @@ add_library(txlane_app STATIC
   sssp/graph_file.cpp
   sssp/reference.cpp
   sssp/solver.cu)
-target_include_directories(txlane_app PUBLIC .)
+target_include_directories(txlane_app PUBLIC . PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(txlane_app SYSTEM PRIVATE ${TXLANE_UTF8CPP_DIR})
 target_link_libraries(txlane_app PUBLIC txlane::txlane fmt::fmt-header-only
   PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
 txlane_own_target(txlane_app)
 
-add_executable(txlane_command main.cpp)
+add_executable(txlane_command launcher.cpp main.cpp)
 set_target_properties(txlane_command PROPERTIES OUTPUT_NAME txlane)
 target_compile_definitions(txlane_command PRIVATE TXLANE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(txlane_command PRIVATE txlane_app CLI11::CLI11)

@@ -10,6 +10,7 @@
 
 #include "bench/command.hpp"
 #include "io/input_error.hpp"
+#include "launcher.hpp"
 #include "ledger/command.hpp"
 #include "sssp/command.hpp"
 
@@ -60,18 +61,20 @@ CLI::Validator number_between(double lowest, double highest) {
 }
 
 constexpr std::uint64_t most_versions = 1U << 20U;
+constexpr std::uint64_t most_replicas = 1U << 20U;
+constexpr std::uint64_t most_ranks = 1024;
+constexpr const char* ranks_help = "Ranks in this process; under mpirun, each process is one";
+constexpr const char* replicas_help = "The most other ranks that copy one rank's objects";
 
 void add_common(CLI::App& command, common_settings& common) {
   add_choice(command, "--device", common.runtime.device,
              std::map<std::string, device>{
                  {"auto", device::automatic}, {"gpu", device::gpu}, {"cpu", device::cpu}},
              "Where to run; auto takes the GPU if there is one");
-  command.add_option("--ranks", common.runtime.ranks, "Ranks to run on; only 1 is supported")
-      ->transform(count_between(1, 1));
   command
-      .add_option("--max-replicas", common.runtime.max_replicas,
-                  "The most other ranks that copy one rank's objects")
-      ->transform(count_between(0, 1U << 20U));
+      .add_option("--timeout", common.timeout, "Under mpirun: how long a rank waits for another")
+      ->check(number_between(0.001, 1e6))
+      ->type_name("SECONDS");
   command.add_option("--seed", common.seed, "Seeds generated inputs")
       ->transform(count_between(0, ~std::uint64_t{0}));
   command
@@ -83,6 +86,10 @@ void add_common(CLI::App& command, common_settings& common) {
 void add_application_options(CLI::App& command, common_settings& common) {
   command.add_option("--max-versions", common.runtime.max_versions, "K, for stale reads")
       ->transform(count_between(0, most_versions));
+  command.add_option("--ranks", common.runtime.ranks, ranks_help)
+      ->transform(count_between(1, most_ranks));
+  command.add_option("--max-replicas", common.runtime.max_replicas, replicas_help)
+      ->transform(count_between(0, most_replicas));
   add_common(command, common);
 }
 
@@ -122,7 +129,7 @@ void add_ledger(CLI::App& app, common_settings& common, ledger_settings& setting
   add_application_options(command, common);
   command.callback([&common, &settings, opening] {
     settings.opening_given = opening->count() != 0;
-    run_ledger(common, settings);
+    run_ledger(start_job(common), common, settings);
   });
 }
 
@@ -144,7 +151,7 @@ void add_sssp(CLI::App& app, common_settings& common, sssp_settings& settings) {
       ->allow_extra_args(false)
       ->type_name("FROM,TO[,LENGTH]");
   add_application_options(command, common);
-  command.callback([&common, &settings] { run_sssp(common, settings); });
+  command.callback([&common, &settings] { run_sssp(start_job(common), common, settings); });
 }
 
 void add_bench(CLI::App& app, common_settings& common, bench_settings& settings) {
@@ -167,11 +174,19 @@ void add_bench(CLI::App& app, common_settings& common, bench_settings& settings)
       ->check(number_between(0, 4));
   add_list("--max-versions", settings.max_versions, "K; above 1, reads are stale")
       ->transform(count_between(0, most_versions));
+  add_list("--ranks", settings.ranks, ranks_help)->transform(count_between(1, most_ranks));
+  add_list("--max-replicas", settings.max_replicas, replicas_help)
+      ->transform(count_between(0, most_replicas));
+  add_list("--link-gbps", settings.link_gbps,
+           "Each in-process rank's modelled bandwidth; 0 is no limit")
+      ->check(number_between(0, 1e6));
+  add_list("--link-microseconds", settings.link_microseconds, "That link's modelled latency")
+      ->check(number_between(0, 1e6));
   add_list("--threads", settings.threads, "Threads, for the queue workloads")
       ->transform(count_between(1, 1U << 24U));
   command.add_flag("--json", settings.json, "Print one JSON object a line instead of CSV");
   add_common(command, common);
-  command.callback([&common, &settings] { run_bench(common, settings); });
+  command.callback([&common, &settings] { run_bench(start_job(common), common, settings); });
 }
 
 int run(std::span<char*> arguments) {
@@ -195,9 +210,18 @@ int run(std::span<char*> arguments) {
   return bad_input;
 }
 
-int complain(const char* cause, int status) {
-  std::fprintf(stderr, "txlane: %s\n", cause);
-  return status;
+/// Every process of a job meets bad input together.
+int refuse(const char* cause) {
+  if (launched_rank() <= 0) std::fprintf(stderr, "txlane: %s\n", cause);
+  end_job();
+  return bad_input;
+}
+
+int fail(const char* cause) {
+  if (launched_rank() < 0) std::fprintf(stderr, "txlane: %s\n", cause);
+  else std::fprintf(stderr, "txlane: rank %d: %s\n", launched_rank(), cause);
+  abort_job(failed_run);
+  return failed_run;
 }
 
 }  // namespace
@@ -209,12 +233,14 @@ int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   try {
-    return run({argv, static_cast<std::size_t>(argc)});
+    const int status = run({argv, static_cast<std::size_t>(argc)});
+    end_job();
+    return status;
   } catch (const input_error& problem) {
-    return complain(problem.what(), bad_input);
+    return refuse(problem.what());
   } catch (const std::bad_alloc&) {
-    return complain("out of host memory", failed_run);
+    return fail("out of host memory");
   } catch (const std::exception& problem) {
-    return complain(problem.what(), failed_run);
+    return fail(problem.what());
   }
 }

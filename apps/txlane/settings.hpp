@@ -11,7 +11,8 @@ namespace txlane::app {
 struct common_settings {
   options runtime;
   std::uint64_t seed = 1;
-  std::string output;  ///< empty: standard output
+  double timeout = 120;  ///< seconds that an MPI process waits for another
+  std::string output;    ///< empty: standard output
 };
 
 }  // namespace txlane::app

@@ -6,4 +6,7 @@
 #include <txlane/runtime/array.hpp>
 #include <txlane/runtime/atomically.hpp>
 #include <txlane/runtime/runtime.hpp>
+#ifdef TXLANE_HAS_MPI
+#include <txlane/cluster/mpi.hpp>
+#endif
 // IWYU pragma: end_exports

@@ -48,7 +48,14 @@ class cpu_backend final : public backend {
     if (reaches(to) && reaches(from)) std::memcpy(to, from, bytes);
     else gpu::copy(to, from, bytes, on);
   }
+  void start_copy(void* to, const void* from, size_t bytes, stream on) override {
+    copy(to, from, bytes, on);
+  }
   void wait(stream /*on*/) override {}
+
+  std::shared_ptr<void> host_memory(size_t bytes) override {
+    return {allocate(bytes, nullptr), [](void* memory) { ::operator delete(memory, alignment); }};
+  }
 
   void run_threads(u32 lanes, const std::function<void(u32)>& work) override {
     pool_.run(lanes, work);

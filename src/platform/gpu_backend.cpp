@@ -107,7 +107,17 @@ class gpu_backend final : public backend {
   void copy(void* to, const void* from, size_t bytes, stream on) override {
     gpu::copy(to, from, bytes, on);
   }
+  void start_copy(void* to, const void* from, size_t bytes, stream on) override {
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, on), "copying memory");
+  }
   void wait(stream on) override { check(cudaStreamSynchronize(on), "waiting for the GPU"); }
+
+  std::shared_ptr<void> host_memory(size_t bytes) override {
+    void* memory = nullptr;
+    check(cudaHostAlloc(&memory, bytes, cudaHostAllocPortable | cudaHostAllocMapped),
+          "pinning host memory");
+    return {memory, &cudaFreeHost};
+  }
 
   void run_threads(u32 /*lanes*/, const std::function<void(u32)>& /*work*/) override {
     throw error("a GPU runtime has no CPU threads");
@@ -158,6 +168,19 @@ std::shared_ptr<backend> make_backend() {
   int ordinal = 0;
   check(cudaGetDevice(&ordinal), "finding the current GPU");
   return std::make_shared<gpu_backend>(ordinal);
+}
+
+u32 count() {
+  int found = 0;
+  check(cudaGetDeviceCount(&found), "counting the GPUs");
+  return static_cast<u32>(found);
+}
+
+void select_next(u32 places) {
+  int ordinal = 0;
+  check(cudaGetDevice(&ordinal), "finding the current GPU");
+  check(cudaSetDevice(static_cast<int>((static_cast<u32>(ordinal) + places) % count())),
+        "selecting a GPU");
 }
 
 bool holds(const void* address) {

@@ -8,6 +8,10 @@ std::string why_absent() { return "txlane was built without CUDA"; }
 
 std::shared_ptr<backend> make_backend() { throw error(why_absent()); }
 
+u32 count() { return 0; }
+
+void select_next(u32 /*places*/) { throw error(why_absent()); }
+
 bool holds(const void* /*address*/) { return false; }
 
 void copy(void* /*to*/, const void* /*from*/, size_t /*bytes*/, stream /*on*/) {

@@ -3,21 +3,23 @@
 #include <chrono>
 #include <numeric>
 #include <string>
+#include <utility>
 
+#include "cluster/agreement.hpp"
 #include "platform/first_exception.hpp"
 #include "runtime/rounds.hpp"
 
 namespace txlane::detail {
 namespace {
 
-std::vector<size_t> serial_order(const column<word>& places) {
+std::vector<size_t> serial_order(const column<word>& places, bool distinct) {
   std::vector<size_t> order(places.size());
   if (places.empty()) return order;
   const word* place = places.data();
   const auto [lowest, highest] = std::ranges::minmax(places);
-  if (highest - lowest == order.size() - 1) {
+  if (distinct && highest - lowest == order.size() - 1) {
     for (size_t input = 0; input < order.size(); ++input) order[place[input] - lowest] = input;
-  } else {  // reads that failed validation have left gaps
+  } else {  // reads that failed validation have left gaps, or a step has given many one place
     std::iota(order.begin(), order.end(), size_t{0});
     std::ranges::sort(order, {}, [place](size_t input) { return place[input]; });
   }
@@ -47,7 +49,9 @@ std::string cause_of(status ending) {
   const std::string rest = " (" + std::to_string(done.stats.failures) + " of " +
                            std::to_string(done.status.size()) +
                            " failed and were rolled back; the others completed)";
-  if (*first != status::threw) throw error(cause + rest);
+  // A body that threw in another process has left its exception there.
+  const bool kept = caught.thrown && std::cmp_equal(caught.input, first - done.status.begin());
+  if (*first != status::threw || !kept) throw error(cause + rest);
   try {
     std::rethrow_exception(caught.thrown);
   } catch (const std::exception& thrown) {
@@ -76,6 +80,11 @@ buffer run_batch(core& owner, const batch& work, outcome<void>& done) {
   const auto per_input = [&](size_t size) {
     return buffer(turn.device(), work.count, size, turn.queue());
   };
+  cluster* ranks = owner.ranks();
+  const auto on_every_rank = [&](const auto& step) {
+    if (ranks != nullptr) together(ranks->link(), step);
+    else step();
+  };
   buffer results = per_input(work.result_size);
   buffer statuses = per_input(sizeof(status));
   buffer places = per_input(work.options.ordered ? sizeof(word) : 0);
@@ -83,16 +92,22 @@ buffer run_batch(core& owner, const batch& work, outcome<void>& done) {
   const void* inputs = within_reach(turn.device(), work.inputs, work.count * work.input_size,
                                     copied_inputs, turn.queue());
   first_exception caught;
-  done.stats = run_rounds(turn, work, inputs,
-                          {.statuses = statuses.data<status>(),
-                           .results = results.data(),
-                           .result_size = work.result_size,
-                           .places = places.data<word>(),
-                           .thrown = &caught});
+  const outputs out{.statuses = statuses.data<status>(),
+                    .results = results.data(),
+                    .result_size = work.result_size,
+                    .places = places.data<word>(),
+                    .thrown = &caught};
+  done.stats = ranks != nullptr ? ranks->run(work, inputs, out, turn.queue())
+                                : run_rounds(turn, work, inputs, out);
 
   done.status = column<status>(std::move(statuses), work.count);
-  if (done.stats.failures != 0 && work.options.throws) throw_first_failure(done, caught);
-  if (work.options.ordered) done.order = serial_order(column<word>(std::move(places), work.count));
+  if (work.options.throws) {
+    on_every_rank([&] {
+      if (done.stats.failures != 0) throw_first_failure(done, caught);
+    });
+  }
+  if (work.options.ordered)
+    done.order = serial_order(column<word>(std::move(places), work.count), ranks == nullptr);
   done.stats.seconds =
       std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
   return results;

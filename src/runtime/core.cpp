@@ -5,20 +5,30 @@
 #include <string>
 #include <utility>
 
+#include "cluster/agreement.hpp"
+
 namespace txlane::detail {
 namespace {
 
-void check(const options& chosen) {
-  if (chosen.ranks != 1) {
-    throw error("ranks is " + std::to_string(chosen.ranks) + ", but txlane runs on one rank");
-  }
+void check(const options& chosen, const transport* joined) {
+  const auto ranks = static_cast<u32>(chosen.ranks);
+  if (chosen.ranks < 1 || (joined == nullptr && ranks > most_ranks_in_a_process))
+    throw error("ranks must be from 1 to " + std::to_string(most_ranks_in_a_process) + ", not " +
+                std::to_string(chosen.ranks));
   if (chosen.max_versions < 0) throw error("max_versions may not be negative");
   if (chosen.max_replicas < 0) throw error("max_replicas may not be negative");
-}
-
-std::shared_ptr<backend> open_device(const options& chosen) {
-  check(chosen);
-  return open_backend(chosen.device);
+  if (!(chosen.link_gbps == 0 || chosen.link_gbps >= 1e-6))
+    throw error("link_gbps must be 0, or at least 0.000001");
+  if (!(chosen.link_microseconds >= 0 && chosen.link_microseconds <= 1e9))
+    throw error("link_microseconds must be from 0 to 10^9");
+  if (joined == nullptr) return;
+  if (joined->ranks() > most_ranks)
+    throw error("a communicator may have " + std::to_string(most_ranks) + " processes at most");
+  if (ranks != 1 && ranks != joined->ranks())
+    throw error("ranks is " + std::to_string(ranks) + ", but the communicator has " +
+                std::to_string(joined->ranks()) + " processes");
+  if (chosen.link_gbps != 0 || chosen.link_microseconds != 0)
+    throw error("only the link between in-process ranks can be modelled, not MPI's");
 }
 
 /// Room for the longest log twice over, and on a GPU for a page in each of many lanes.
@@ -42,11 +52,26 @@ std::unique_lock<std::mutex> lock_outside_bodies(std::mutex& mutex) {
 
 }  // namespace
 
-core::core(const options& chosen)
-    : backend_(open_device(chosen)),
-      stale_lag_(static_cast<word>(std::max(chosen.max_versions, 1) - 1)),
-      control_(zeroed(backend_, 1, sizeof(control), backend_->side_stream())) {
-  rounds_.counts = zeroed(backend_, 1, sizeof(tally), backend_->side_stream());
+core::core(const processes& among, const options& chosen)
+    : stale_lag_(static_cast<word>(std::max(chosen.max_versions, 1) - 1)) {
+  if (!among.join) check(chosen, nullptr);
+  std::unique_ptr<transport> link =
+      among.join ? among.join()
+                 : make_local_transport(static_cast<u32>(chosen.ranks),
+                                        {.gbps = chosen.link_gbps,
+                                         .microseconds = chosen.link_microseconds,
+                                         .scramble_seed = among.scramble_seed});
+  agree(*link, collective::runtime,
+        {{"max_versions", static_cast<word>(chosen.max_versions)},
+         {"max_replicas", static_cast<word>(chosen.max_replicas)}});
+  together(*link, [&] {
+    if (among.join) check(chosen, link.get());
+    backend_ = open_backend(chosen.device);
+    control_ = zeroed(backend_, 1, sizeof(control), backend_->side_stream());
+    rounds_.counts = zeroed(backend_, 1, sizeof(tally), backend_->side_stream());
+  });
+  if (link->ranks() > 1)
+    ranks_ = std::make_unique<cluster>(std::move(link), among, chosen, backend_, identity());
 }
 
 core::turn::turn(core& owner, std::optional<stream> callers)

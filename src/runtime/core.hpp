@@ -8,6 +8,7 @@
 #include <txlane/queue/storage.hpp>
 #include <txlane/runtime/batch.hpp>
 
+#include "cluster/cluster.hpp"
 #include "runtime/throttle.hpp"
 
 namespace txlane::detail {
@@ -29,10 +30,12 @@ struct round_state {
 
 class core {
  public:
-  explicit core(const options& chosen);
+  core(const processes& among, const options& chosen);
 
   const std::shared_ptr<backend>& device() const { return backend_; }
   const control* identity() const { return control_.data<control>(); }
+  /// Null on one rank.
+  cluster* ranks() const { return ranks_.get(); }
 
   /// The sole use of a core, on one stream: batches and copies take turns.
   class turn {
@@ -67,6 +70,7 @@ class core {
   buffer entries_;
   buffer holders_;
   round_state rounds_;
+  std::unique_ptr<cluster> ranks_;
   word abandoned_reported_ = 0;
   bool shared_ = false;
 };

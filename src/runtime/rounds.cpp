@@ -4,19 +4,9 @@
 #include <bit>
 #include <utility>
 
-namespace txlane::detail {
+#include "runtime/statistics_writer.hpp"
 
-struct statistics_writer {
-  static void add(statistics& stats, const tally& before, const tally& after) {
-    stats.cancels += after.cancels - before.cancels;
-    stats.failures += after.failures - before.failures;
-    for (u32 i = 0; i < abort_reasons; ++i) {
-      const word aborts = after.aborts[i] - before.aborts[i];
-      stats.by_reason_.at(i) += aborts;
-      stats.aborts += aborts;
-    }
-  }
-};
+namespace txlane::detail {
 
 namespace {
 
@@ -52,6 +42,7 @@ class batch_run {
     if (work_->lean != nullptr && !turn_->shared()) run_with(*work_->lean);
     run_with(*work_->general);
     stats_.commits = work_->count - stats_.cancels - stats_.failures;
+    stats_.lanes.local = work_->count;
     turn_->rounds().unsettled = false;
     return stats_;
   }

@@ -4,7 +4,8 @@
 
 namespace txlane {
 
-runtime::runtime(const options& chosen) : core_(std::make_shared<detail::core>(chosen)) {}
+runtime::runtime(const detail::processes& among, const options& chosen)
+    : core_(std::make_shared<detail::core>(among, chosen)) {}
 
 const std::shared_ptr<detail::core>& runtime::state() const {
   if (!core_) throw error("this runtime has been moved from");
@@ -12,14 +13,20 @@ const std::shared_ptr<detail::core>& runtime::state() const {
 }
 
 context runtime::context() {
+  if (ranks() > 1)
+    throw error(
+        "context() needs a runtime with one rank: on several, transactions run only in batches");
   const detail::core::turn turn(*state(), state()->device()->side_stream());
   const detail::domain home = turn.home(true);
   turn.share();
   return {home, device() == txlane::device::gpu};
 }
 
-// One rank has no replicas to bring up to date: it is enough that no batch is still running.
-void runtime::refresh() { detail::core::turn(*state(), std::nullopt).report_abandoned(); }
+void runtime::refresh() {
+  const detail::core::turn turn(*state(), std::nullopt);
+  turn.report_abandoned();
+  if (detail::cluster* many = state()->ranks()) many->refresh(turn.queue());
+}
 
 const std::shared_ptr<detail::backend>& backend_of(const runtime& rt) {
   return rt.state()->device();
@@ -29,9 +36,14 @@ device runtime::device() const { return state()->device()->kind(); }
 
 std::string runtime::device_name() const { return state()->device()->name(); }
 
-// NOLINTBEGIN(readability-convert-member-functions-to-static): they describe a runtime's layout.
-int runtime::rank() const { return 0; }
-int runtime::ranks() const { return 1; }
-// NOLINTEND(readability-convert-member-functions-to-static)
+int runtime::rank() const {
+  const detail::cluster* many = state()->ranks();
+  return many != nullptr ? static_cast<int>(many->link().own_ranks().first) : 0;
+}
+
+int runtime::ranks() const {
+  const detail::cluster* many = state()->ranks();
+  return many != nullptr ? static_cast<int>(many->layout().ranks) : 1;
+}
 
 }  // namespace txlane

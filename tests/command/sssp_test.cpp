@@ -42,7 +42,7 @@ graph random_graph(vertex vertices, std::size_t count, length bound, bool real, 
 app::shortest_paths expect_solved(runtime& rt, const graph& roads,
                                   std::size_t capacity = app::largest_work_queue) {
   const app::device_graph copy(app::plain_device(rt.device()), roads);
-  app::shortest_paths found = app::solve(rt, copy, 0, capacity);
+  app::shortest_paths found = app::solve({}, rt, copy, 0, capacity);
   EXPECT_EQ(app::find_fault(roads, 0, app::dijkstra(roads, 0), found.labels.to_vector()), "");
   return found;
 }

@@ -33,6 +33,15 @@ struct is_transfer {
   TXLANE_FN bool operator()(bank_request r) const { return r.is_transfer(); }
 };
 
+/// The paper's baseline, CUDA DTM: a look-up is an update too, and so owns its account.
+struct pay_or_look_up {
+  array_ref<std::int64_t> balance;
+
+  TXLANE_FN std::int64_t operator()(transaction& tx, bank_request r) const {
+    return r.is_transfer() ? std::int64_t{pay{balance}(tx, r)} : look_up_balance{balance}(tx, r);
+  }
+};
+
 /// Transactions inside the caller's own kernel.
 struct atomic_teller {
   context ctx;
@@ -67,53 +76,105 @@ class shared_accounts {
   array<std::int64_t> accounts_;
 };
 
-template <class Submit>
-measurement measure_batches_of(const bank_data& data, shared_accounts& accounts, Submit submit) {
+/// Each process submits its block of the inputs.
+detail::extent block_of(const job& team, std::size_t process, std::size_t inputs) {
+  return detail::split{.size = inputs, .ranks = static_cast<detail::u32>(team.processes())}.of(
+      static_cast<detail::u32>(process));
+}
+
+/// Every process's results, in the order of the inputs.
+template <class R>
+device_vector<unsigned char> gather_results(const job& team, const bank_data& data,
+                                            const column<R>& own) {
+  std::vector<unsigned char> all(data.ops * sizeof(R));
+  for (std::size_t process = 0; process < team.processes(); ++process) {
+    const detail::extent block = block_of(team, process, data.ops);
+    const auto bytes = std::as_writable_bytes(
+        std::span(all).subspan(block.first * sizeof(R), block.count * sizeof(R)));
+    if (process == team.process())
+      std::ranges::copy(std::as_bytes(std::span(own.data(), own.size())), bytes.begin());
+    team.share_bytes(bytes, process);
+  }
+  return {data.on, all};
+}
+
+template <class Input, class Submit>
+measurement measure_batches_of(const job& team, const bank_data& data, shared_accounts& accounts,
+                               const device_vector<Input>& inputs, Submit submit) {
   const device_vector<std::int64_t> balances(data.on, data.openings.size());
+  const detail::extent block = block_of(team, team.process(), data.ops);
+  const std::span<const Input> own = inputs.span().subspan(block.first, block.count);
   return median_of_runs([&] {
     accounts.reset();
-    decltype(submit()) done;
-    measurement result{.seconds = seconds_of([&] { done = submit(); })};
-    result.commits = done.stats.commits;
-    result.aborts = done.stats.aborts;
+    decltype(submit(own)) done;
+    measurement result{.seconds = seconds_of([&] { done = submit(own); })};
+    result.work.add(done.stats);
+    result.work.sum_over(team);
     accounts.copy_balances(balances.span());
-    check_bank_run(
-        data, {.ops = data.ops, .results = done.results.device_data(), .balances = balances.data()},
-        result);
-    if (result.commits != data.ops) result.fault = "not every transaction committed";
+    const auto check = [&](const void* results) {
+      check_bank_run(data, {.ops = data.ops, .results = results, .balances = balances.data()},
+                     result);
+    };
+    if (team.processes() == 1) check(done.results.device_data());
+    else check(gather_results(team, data, done.results).data());
+    if (result.work.commits != data.ops) result.fault = "not every transaction committed";
     return result;
   });
 }
 
 /// With `max_versions` of 0 or 1 a stale read is strict.
-measurement measure_batches(runtime& rt, const bank_data& data) {
+measurement measure_batches(const job& team, runtime& rt, const bank_data& data, bool reads_own) {
   shared_accounts accounts(rt, data);
   const pay update{accounts.ref()};
   const look_up_balance read{accounts.ref()};
-  if (data.mix == bank_mix::transfers) {
-    return measure_batches_of(data, accounts,
-                              [&] { return rt.update(data.requests.span(), update); });
-  }
+  const auto measure_on = [&](const auto& inputs, auto submit) {
+    return measure_batches_of(team, data, accounts, inputs, submit);
+  };
+  if (data.mix == bank_mix::transfers)
+    return measure_on(data.requests, [&](auto own) { return rt.update(own, update); });
   if (data.mix == bank_mix::look_ups) {
-    return measure_batches_of(data, accounts,
-                              [&] { return rt.read_only(data.look_ups.span(), read, stale); });
+    return measure_on(data.look_ups, [&](auto own) {
+      return reads_own ? rt.update(own, read) : rt.read_only(own, read, stale);
+    });
   }
-  return measure_batches_of(data, accounts, [&] {
-    return rt.mixed(data.requests.span(), is_transfer{}, update, read, stale);
+  return measure_on(data.requests, [&](auto own) {
+    return reads_own ? rt.update(own, pay_or_look_up{accounts.ref()})
+                     : rt.mixed(own, is_transfer{}, update, read, stale);
   });
 }
 
-measurement measure(const std::string& engine, const bench_point& point, const bank_data& data) {
-  if (engine == "locks") return measure_bank_locks(data);
-  if (engine == "atomics") return measure_bank_atomics(data);
-  if (engine == "cpu-locks") return measure_bank_locks(bank_data(plain_device(device::cpu), data));
-
-  runtime rt(point.runtime);
-  if (engine == "txlane-atomically") return measure_kernel(data, shared_accounts(rt, data));
+measurement measure_runtime(const job& team, const options& chosen, const bank_data& data,
+                            const std::string& engine) {
+  runtime rt = team.make_runtime(chosen);
   if (engine == "txlane-shared") rt.context();
-  measurement result = measure_batches(rt, data);
+  measurement result = measure_batches(team, rt, data, !engine.starts_with("txlane"));
+  result.ran_with = chosen;
   result.device = rt.device();
   result.hardware = rt.device_name();
+  return result;
+}
+
+measurement measure(const std::string& engine, const bench_point& point, const bank_data& data) {
+  options chosen = point.runtime;
+  if (engine == "txlane") return measure_runtime(point.team, chosen, data, engine);
+  if (engine == "locks") return measure_bank_locks(data);
+  if (engine == "atomics") return measure_bank_atomics(data);
+  if (engine == "pessimistic" || engine == "cpu-locks") chosen.max_versions = 1;
+  if (engine == "pessimistic") return measure_runtime(point.team, chosen, data, engine);
+  if (engine == "cpu-locks") {
+    // Across ranks a lock can only be taken by a message, which is the pessimistic protocol.
+    const bank_data on_host(plain_device(device::cpu), data);
+    chosen.device = device::cpu;
+    return chosen.ranks == 1 ? measure_bank_locks(on_host)
+                             : measure_runtime(point.team, chosen, on_host, engine);
+  }
+
+  // A user's own threads run on one rank.
+  chosen = {.device = chosen.device, .max_versions = chosen.max_versions};
+  if (engine == "txlane-shared") return measure_runtime({}, chosen, data, engine);
+  runtime rt(chosen);
+  measurement result = measure_kernel(data, shared_accounts(rt, data));
+  result.ran_with = chosen;
   return result;
 }
 
@@ -132,6 +193,7 @@ void run_bank(const bench_point& point, const std::vector<std::string>& engines,
 workload bank_workload() {
   return {.name = "bank",
           .engines = {"txlane", "locks", "atomics", "cpu-locks"},
+          .engines_on_ranks = {"txlane", "pessimistic", "cpu-locks"},
           .more_engines = {"txlane-shared", "txlane-atomically"},
           .default_objects = 1U << 20U,
           .fewest_objects = 2,

@@ -44,7 +44,7 @@ measurement measure_kernel_for(const bank_data& data, Accounts& accounts) {
     accounts.reset();
     results.clear();
     measurement result{.seconds = seconds_of([&] { data.on.for_each(ops, serve, lanes); }),
-                       .commits = ops};
+                       .work = {.commits = ops}};
     accounts.copy_balances(balances.span());
     check_bank_run(data,
                    {.ops = ops,
@@ -63,6 +63,7 @@ measurement measure_kernel_for(const bank_data& data, Accounts& accounts) {
       });
   measurement median = median_of_runs([&] { return run(data.ops, lanes); });
   median.details.emplace_back("lanes", lanes);
+  median.ran_with = options{};
   median.fault = fault;
   median.device = data.on.kind();
   median.hardware = data.on.backend()->name();

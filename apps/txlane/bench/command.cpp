@@ -21,8 +21,9 @@ std::vector<workload> all_workloads() {
 }
 
 bool has_engine(const workload& work, const std::string& engine) {
-  return std::ranges::count(work.engines, engine) + std::ranges::count(work.more_engines, engine) !=
-         0;
+  return std::ranges::any_of(
+      std::array{&work.engines, &work.engines_on_ranks, &work.more_engines},
+      [&](const auto* engines) { return std::ranges::count(*engines, engine) != 0; });
 }
 
 void check(const workload& work, const bench_settings& settings) {
@@ -77,6 +78,17 @@ std::vector<bench_point> sweep(const workload& work, bench_point base,
        [](bench_point& p, double value) { p.read_percent = value; });
   vary(settings.zipfs, [](bench_point& p, double value) { p.zipf = value; });
   vary(settings.max_versions, [](bench_point& p, int value) { p.runtime.max_versions = value; });
+  if (!work.engines_on_ranks.empty()) {
+    vary(settings.ranks, [](bench_point& p, int value) { p.runtime.ranks = value; });
+    vary(settings.max_replicas, [](bench_point& p, int value) { p.runtime.max_replicas = value; });
+    vary(settings.link_gbps, [](bench_point& p, double value) { p.runtime.link_gbps = value; });
+    vary(settings.link_microseconds,
+         [](bench_point& p, double value) { p.runtime.link_microseconds = value; });
+    for (bench_point& point : points) {
+      base.team.check(point.runtime);
+      if (base.team.processes() > 1) point.runtime.ranks = static_cast<int>(base.team.processes());
+    }
+  }
   if (!work.default_gpu_threads.empty()) {
     vary(settings.threads.empty() && gpu ? work.default_gpu_threads : settings.threads,
          [](bench_point& p, std::uint64_t value) { p.threads = value; });
@@ -99,40 +111,49 @@ std::string describe_workloads() {
   std::string text = "Workloads and their engines (those in brackets run only when named):";
   for (const workload& work : all_workloads()) {
     text += fmt::format("\n  {}: {}", work.name, fmt::join(work.engines, ", "));
+    if (!work.engines_on_ranks.empty() && work.engines_on_ranks != work.engines)
+      text += fmt::format("; on several ranks {}", fmt::join(work.engines_on_ranks, ", "));
     if (!work.more_engines.empty())
       text += fmt::format(" [{}]", fmt::join(work.more_engines, ", "));
   }
   return text;
 }
 
-void run_bench(const common_settings& common, const bench_settings& settings) {
+void run_bench(const job& team, const common_settings& common, const bench_settings& settings) {
   const std::vector<workload> workloads = chosen_workloads(settings);
-  output_file out(common.output);
-  bench_point base{.runtime = common.runtime, .seed = common.seed};
+  std::unique_ptr<output_file> out;
+  team.on_leader([&] { out = std::make_unique<output_file>(common.output); });
+  bench_point base{.team = team, .runtime = common.runtime, .seed = common.seed};
   {
-    const runtime rt(common.runtime);
+    const runtime rt = team.make_runtime(common.runtime);
     base.runtime.device = rt.device();
-    fmt::print(stderr, "bench on {}\n", rt.device_name());
+    if (team.leads()) fmt::print(stderr, "bench on {}\n", describe_hardware(rt));
   }
+  // A point that cannot run is refused before any has.
+  for (const workload& work : workloads) sweep(work, base, settings);
 
-  if (!settings.json) out.write(csv_header());
+  if (out && !settings.json) out->write(csv_header());
   std::size_t faults = 0;
   for (const workload& work : workloads) {
-    const auto& engines = settings.engines.empty() ? work.engines : settings.engines;
     for (const bench_point& point : sweep(work, base, settings)) {
-      work.run(point, engines, [&](const measurement& measured) {
-        write_record(out,
-                     {.workload = work.name,
-                      .point = point,
-                      .measured = measured,
-                      .command = settings.command},
-                     settings.json, !common.output.empty());
-        if (!measured.fault.empty()) ++faults;
-      });
+      const auto& usual = point.runtime.ranks > 1 ? work.engines_on_ranks : work.engines;
+      work.run(point, settings.engines.empty() ? usual : settings.engines,
+               [&](const measurement& measured) {
+                 const bench_record record{.workload = work.name,
+                                           .point = point,
+                                           .measured = measured,
+                                           .command = settings.command};
+                 if (out) write_record(*out, record, settings.json, !common.output.empty());
+                 if (!measured.fault.empty()) ++faults;
+               });
     }
   }
-  if (faults != 0) throw std::runtime_error(fmt::format("{} run(s) failed their check", faults));
-  out.commit();
+  const bool all_passed = team.sum(faults) == 0;
+  if (!out) return;
+  if (!all_passed)
+    throw std::runtime_error(
+        fmt::format("{} run(s) failed their check", std::max<std::size_t>(faults, 1)));
+  out->commit();
 }
 
 }  // namespace txlane::app

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "job.hpp"
 #include "settings.hpp"
 
 namespace txlane::app {
@@ -19,6 +20,10 @@ struct bench_settings {
   std::vector<std::uint64_t> threads;
   std::vector<double> zipfs{0};
   std::vector<int> max_versions{1};
+  std::vector<int> ranks;
+  std::vector<int> max_replicas;
+  std::vector<double> link_gbps;
+  std::vector<double> link_microseconds;
   bool json = false;
   std::string command;  ///< as typed, for the record
 };
@@ -26,6 +31,6 @@ struct bench_settings {
 /// The workloads and their engines, for the help.
 std::string describe_workloads();
 
-void run_bench(const common_settings& common, const bench_settings& settings);
+void run_bench(const job& team, const common_settings& common, const bench_settings& settings);
 
 }  // namespace txlane::app

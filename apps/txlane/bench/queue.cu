@@ -187,9 +187,9 @@ measurement measure_in_blocks(const plain_device& on, const bench_point& point,
                          on.backend()->wait(on.queue());
                        })};
     const queue_totals totals = sums.to_vector().front();
-    result.commits = totals.pushes + totals.pops;
+    result.work.commits = totals.pushes + totals.pops;
     result.fault = find_fault(run, totals, engine.drain());
-    result.details = {{"attempts", result.commits + totals.fulls + totals.empties},
+    result.details = {{"attempts", result.work.commits + totals.fulls + totals.empties},
                       {"full", totals.fulls},
                       {"empty", totals.empties}};
     return result;
@@ -206,7 +206,9 @@ measurement measure_engine(const plain_device& on, const bench_point& point) {
   if (on.kind() == device::cpu) return measure_in_blocks<Engine, Pattern>(on, point, 1);
   const measurement small = measure_in_blocks<Engine, Pattern>(on, point, 256);
   const measurement large = measure_in_blocks<Engine, Pattern>(on, point, 512);
-  const auto rate = [](const measurement& m) { return static_cast<double>(m.commits) / m.seconds; };
+  const auto rate = [](const measurement& m) {
+    return static_cast<double>(m.work.commits) / m.seconds;
+  };
   measurement better = rate(small) > rate(large) ? small : large;
   better.fault = small.fault.empty() ? large.fault : small.fault;
   return better;

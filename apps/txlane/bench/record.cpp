@@ -13,9 +13,10 @@ namespace {
 
 using json = nlohmann::ordered_json;
 
-constexpr std::array csv_fields{"workload", "engine", "device",       "ranks",    "max_versions",
-                                "objects",  "ops",    "read_percent", "zipf",     "ops_per_second",
-                                "commits",  "aborts", "lanes",        "attempts", "verified"};
+constexpr std::array csv_fields{
+    "workload", "engine", "device",        "ranks", "max_versions",   "max_replicas", "link_gbps",
+    "objects",  "ops",    "read_percent",  "zipf",  "ops_per_second", "commits",      "aborts",
+    "messages", "bytes",  "refresh_bytes", "lanes", "attempts",       "verified"};
 
 /// Whole numbers are written without a fraction.
 json number(double value) {
@@ -25,28 +26,41 @@ json number(double value) {
 json to_json(const bench_record& record) {
   const bench_point& point = record.point;
   const measurement& measured = record.measured;
-  json fields{{"format_version", bench_format_version},
-              {"workload", record.workload},
-              {"engine", measured.engine},
-              {"device", measured.device == device::gpu ? "gpu" : "cpu"},
-              {"ranks", point.runtime.ranks},
-              {"max_versions", point.runtime.max_versions},
-              {"objects", point.objects},
-              {"ops", point.ops},
-              {"read_percent", number(point.read_percent)},
-              {"zipf", number(point.zipf)},
-              {"link_gbps", 0},
-              {"ops_per_second",
-               std::llround(static_cast<double>(measured.operations.value_or(measured.commits)) /
-                            measured.seconds)},
-              {"seconds", measured.seconds},
-              {"commits", measured.commits},
-              {"aborts", measured.aborts},
-              // One rank has nobody to send to.
-              {"messages", 0},
-              {"bytes", 0},
-              {"refresh_bytes", 0},
-              {"verified", measured.fault.empty()}};
+  const options used = measured.ran_with.value_or(point.runtime);
+  json fields{
+      {"format_version", bench_format_version},
+      {"workload", record.workload},
+      {"engine", measured.engine},
+      {"device", measured.device == device::gpu ? "gpu" : "cpu"},
+      {"ranks", used.ranks},
+      {"max_versions", used.max_versions},
+      {"objects", point.objects},
+      {"ops", point.ops},
+      {"read_percent", number(point.read_percent)},
+      {"zipf", number(point.zipf)},
+      {"link_gbps", number(used.link_gbps)},
+      {"ops_per_second",
+       std::llround(static_cast<double>(measured.operations.value_or(measured.work.commits)) /
+                    measured.seconds)},
+      {"seconds", measured.seconds},
+      {"commits", measured.work.commits},
+      {"aborts", measured.work.aborts},
+      {"messages", measured.work.messages},
+      {"bytes", measured.work.bytes},
+      {"refresh_bytes", measured.work.refresh_bytes},
+      {"verified", measured.fault.empty()}};
+  if (used.ranks > 1) {
+    const statistics::lane_counts& lanes = measured.work.lanes;
+    fields.update(
+        {{"transport", point.team.processes() > 1 ? "mpi" : "in-process"},
+         {"max_replicas", used.max_versions > 1 ? std::min(used.max_replicas, used.ranks - 1) : 0},
+         {"link_microseconds", number(used.link_microseconds)},
+         {"refresh_waits", measured.work.refresh_waits},
+         {"local", lanes.local},
+         {"forward", lanes.forward},
+         {"slow", lanes.slow},
+         {"replica", lanes.replica}});
+  }
   for (const auto& [name, value] : measured.details) fields[name] = number(value);
   fields["seed"] = point.seed;
   fields["hardware"] = measured.hardware;

@@ -44,18 +44,17 @@ graph grid_graph(const bench_point& point) {
 
 measurement measure_txlane(const bench_point& point, const graph& whole,
                            const std::vector<label>& expected) {
-  runtime rt(point.runtime);
+  runtime rt = point.team.make_runtime(point.runtime);
   const device_graph roads(plain_device(rt.device()), whole);
   return median_of_runs([&] {
     std::optional<shortest_paths> found;
-    const double seconds = seconds_of([&] { found = solve(rt, roads, 0); });
-    const shortest_paths& paths =
-        found.value();  // NOLINT(bugprone-unchecked-optional-access): just set
+    const double seconds = seconds_of([&] { found = solve(point.team, rt, roads, 0); });
+    shortest_paths& paths = found.value();  // NOLINT(bugprone-unchecked-optional-access)
+    paths.work.sum_over(point.team);
     return measurement{.device = rt.device(),
                        .hardware = rt.device_name(),
                        .seconds = seconds,
-                       .commits = paths.commits,
-                       .aborts = paths.aborts,
+                       .work = paths.work,
                        .fault = find_fault(whole, 0, expected, paths.labels.to_vector()),
                        .details = {{"rounds", paths.rounds}}};
   });
@@ -67,6 +66,7 @@ measurement measure_dijkstra(const graph& whole, const std::vector<label>& expec
     const double seconds = seconds_of([&] { found = dijkstra(whole, 0); });
     return measurement{.hardware = "CPU, 1 thread",
                        .seconds = seconds,
+                       .ran_with = options{},
                        .fault = find_fault(whole, 0, expected, found)};
   });
 }
@@ -74,6 +74,7 @@ measurement measure_dijkstra(const graph& whole, const std::vector<label>& expec
 workload sssp_workload(std::string name, graph (*generate)(const bench_point&)) {
   return {.name = std::move(name),
           .engines = {"txlane", "dijkstra"},
+          .engines_on_ranks = {"txlane", "dijkstra"},
           .default_objects = 1U << 20U,
           .fewest_objects = 2,
           .default_gpu_ops = 1U << 24U,

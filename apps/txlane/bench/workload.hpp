@@ -8,12 +8,14 @@
 #include <utility>
 #include <vector>
 
-#include <txlane/runtime/options.hpp>
+#include "job.hpp"
+#include "totals.hpp"
 
 namespace txlane::app {
 
 /// One point of a sweep.
 struct bench_point {
+  job team;
   options runtime;  ///< its device is never `automatic`
   std::uint64_t objects = 0;
   std::uint64_t ops = 0;
@@ -29,8 +31,8 @@ struct measurement {
   txlane::device device = txlane::device::cpu;
   std::string hardware;
   double seconds = 0;
-  std::uint64_t commits = 0;
-  std::uint64_t aborts = 0;
+  totals work;
+  std::optional<options> ran_with;          ///< if not the point's options
   std::optional<std::uint64_t> operations;  ///< what the rate counts, if not the commits
   std::string fault;  ///< what a check found wrong in any run; empty if all were right
   std::vector<std::pair<std::string, double>> details;
@@ -40,7 +42,9 @@ using report_measurement = std::function<void(const measurement&)>;
 
 struct workload {
   std::string name;
-  std::vector<std::string> engines;       ///< run unless others are named
+  std::vector<std::string> engines;  ///< run unless others are named
+  std::vector<std::string>
+      engines_on_ranks;  ///< instead, on several ranks; none if it has no use for them
   std::vector<std::string> more_engines;  ///< run only when named
   std::uint64_t default_objects;
   std::uint64_t fewest_objects;

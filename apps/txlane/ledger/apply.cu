@@ -78,15 +78,16 @@ settlement apply_narrow(runtime& rt, const book& input, ledger_rules rules) {
 
 }  // namespace
 
-settlement apply(runtime& rt, const book& input, ledger_rules rules) {
-  settlement done = fits_64_bits(input)
+settlement apply(const job& team, runtime& rt, const book& input, ledger_rules rules) {
+  settlement done = team.share(fits_64_bits(input))
                         ? apply_narrow(rt, input, rules)
                         : apply_as(rt, input.openings, input.transfers, int128_max, rules);
-  if (done.stats.cancels != 0) {
+  team.on_leader([&] {
+    if (done.stats.cancels == 0) return;
     const auto row = std::ranges::find(done.postings, posting::overflowed) - done.postings.begin();
     throw input_error(input.source, input.lines[static_cast<std::size_t>(row)],
                       "this transfer makes a balance overflow 128 bits");
-  }
+  });
   return done;
 }
 

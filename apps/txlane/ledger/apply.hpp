@@ -4,8 +4,7 @@
 #include <cstddef>
 #include <vector>
 
-#include <txlane/runtime/runtime.hpp>
-
+#include "job.hpp"
 #include "ledger/book.hpp"
 
 namespace txlane::app {
@@ -25,6 +24,7 @@ struct ledger_rules {
 };
 
 /// Throws input_error, with the transfer's line, if a balance would overflow 128 bits.
-settlement apply(runtime& rt, const book& input, ledger_rules rules);
+/// The leader submits every transfer. The other processes need only the book's openings.
+settlement apply(const job& team, runtime& rt, const book& input, ledger_rules rules);
 
 }  // namespace txlane::app

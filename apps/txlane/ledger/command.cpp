@@ -58,37 +58,48 @@ void write_journal(output_file& out, const settlement& done) {
   }
 }
 
-}  // namespace
-
-void run_ledger(const common_settings& common, const ledger_settings& settings) {
-  check(common, settings);
-  output_file balances(common.output);
-  std::optional<output_file> journal;
-  if (!settings.journal.empty()) journal.emplace(settings.journal);
-
-  const book input = read(settings);
-  for (const std::string& note : input.notes) fmt::print(stderr, "note: {}\n", note);
-  runtime rt(common.runtime);
-  const settlement done = apply(
-      rt, input, {.allow_overdraft = settings.allow_overdraft, .with_order = journal.has_value()});
-
-  // Both are on the disk before either replaces its old file.
-  if (journal) {
-    write_journal(*journal, done);
-    journal->flush();
-  }
-  write_balances(balances, input, done);
-  balances.flush();
-  if (journal) journal->commit();
-  balances.commit();
-
+void print_summary(const book& input, const settlement& done, const runtime& rt) {
   const auto declined =
       static_cast<std::size_t>(std::ranges::count(done.postings, posting::declined));
   fmt::print(
       stderr,
       "{} transfers between {} accounts: {} applied, {} declined, {} retries, {:.1f} ms on {}\n",
       input.transfers.size(), input.names.size(), input.transfers.size() - declined, declined,
-      done.stats.aborts, done.stats.seconds * 1e3, rt.device_name());
+      done.stats.aborts, done.stats.seconds * 1e3, describe_hardware(rt));
+}
+
+}  // namespace
+
+void run_ledger(const job& team, const common_settings& common, const ledger_settings& settings) {
+  check(common, settings);
+  team.check(common.runtime);
+  std::unique_ptr<output_file> balances;
+  std::unique_ptr<output_file> journal;
+  book input;
+  team.on_leader([&] {
+    balances = std::make_unique<output_file>(common.output);
+    if (!settings.journal.empty()) journal = std::make_unique<output_file>(settings.journal);
+    input = read(settings);
+    for (const std::string& note : input.notes) fmt::print(stderr, "note: {}\n", note);
+  });
+  team.share_all(input.openings);
+
+  runtime rt = team.make_runtime(common.runtime);
+  const settlement done =
+      apply(team, rt, input,
+            {.allow_overdraft = settings.allow_overdraft, .with_order = !settings.journal.empty()});
+  if (!team.leads()) return;
+
+  // Both are on the disk before either replaces its old file.
+  if (journal) {
+    write_journal(*journal, done);
+    journal->flush();
+  }
+  write_balances(*balances, input, done);
+  balances->flush();
+  if (journal) journal->commit();
+  balances->commit();
+  print_summary(input, done, rt);
 }
 
 }  // namespace txlane::app

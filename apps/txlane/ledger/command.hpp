@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "job.hpp"
 #include "ledger/book.hpp"
 #include "settings.hpp"
 
@@ -17,6 +18,6 @@ struct ledger_settings {
   bool allow_overdraft = false;
 };
 
-void run_ledger(const common_settings& common, const ledger_settings& settings);
+void run_ledger(const job& team, const common_settings& common, const ledger_settings& settings);
 
 }  // namespace txlane::app

@@ -68,40 +68,50 @@ void write_paths(output_file& out, const graph_file& read, const std::vector<lab
   }
 }
 
+std::pair<graph_file, vertex> read_graph_and_source(const sssp_settings& settings) {
+  const text_file file = read_text_file(settings.file);
+  graph_file read = read_graph(file, settings.columns);
+  for (const std::string& note : read.notes) fmt::print(stderr, "note: {}\n", note);
+  if (read.undirected_line != 0 && !settings.undirected) {
+    fmt::print(stderr,
+               "note: {}, line {} says undirected, but without --undirected edges go one way\n",
+               file.name, read.undirected_line);
+  }
+  const vertex source = find_source(read, file.name, settings.source);
+  return {std::move(read), source};
+}
+
 }  // namespace
 
-void run_sssp(const common_settings& common, const sssp_settings& settings) {
+void run_sssp(const job& team, const common_settings& common, const sssp_settings& settings) {
   check(common, settings);
-  output_file out(common.output);
+  team.check(common.runtime);
+  std::unique_ptr<output_file> out;
   graph_file read;
   vertex source = 0;
-  {
-    const text_file file = read_text_file(settings.file);
-    read = read_graph(file, settings.columns);
-    for (const std::string& note : read.notes) fmt::print(stderr, "note: {}\n", note);
-    if (read.undirected_line != 0 && !settings.undirected) {
-      fmt::print(stderr,
-                 "note: {}, line {} says undirected, but without --undirected edges go one way\n",
-                 file.name, read.undirected_line);
-    }
-    source = find_source(read, file.name, settings.source);
-  }
+  std::size_t edges = 0;
+  graph whole;
+  team.on_leader([&] {
+    out = std::make_unique<output_file>(common.output);
+    std::tie(read, source) = read_graph_and_source(settings);
+    edges = read.edges.size();
+    whole = make_graph(read.vertices, std::exchange(read.edges, {}), read.real,
+                       settings.undirected || read.symmetric);
+  });
 
-  runtime rt(common.runtime);
-  const std::size_t edges = read.edges.size();
-  const graph whole = make_graph(read.vertices, std::exchange(read.edges, {}), read.real,
-                                 settings.undirected || read.symmetric);
+  runtime rt = team.make_runtime(common.runtime);
   const device_graph roads(plain_device(rt.device()), whole);
   const auto began = std::chrono::steady_clock::now();
-  const std::vector<label> labels = solve(rt, roads, source).labels.to_vector();
+  const std::vector<label> labels = solve(team, rt, roads, source).labels.to_vector();
   const std::chrono::duration<double, std::milli> took = std::chrono::steady_clock::now() - began;
 
-  refuse_overflow(read, labels);
-  write_paths(out, read, labels);
-  out.commit();
+  team.on_leader([&] { refuse_overflow(read, labels); });
+  if (!team.leads()) return;
+  write_paths(*out, read, labels);
+  out->commit();
   fmt::print(stderr, "{} vertices and {} edges: {} reached, {:.1f} ms on {}\n", labels.size(),
              edges, std::ssize(labels) - std::ranges::count(labels, unreachable, &label::distance),
-             took.count(), rt.device_name());
+             took.count(), describe_hardware(rt));
 }
 
 }  // namespace txlane::app

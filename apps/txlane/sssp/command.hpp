@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "job.hpp"
 #include "settings.hpp"
 
 namespace txlane::app {
@@ -15,6 +16,6 @@ struct sssp_settings {
   bool undirected = false;
 };
 
-void run_sssp(const common_settings& common, const sssp_settings& settings);
+void run_sssp(const job& team, const common_settings& common, const sssp_settings& settings);
 
 }  // namespace txlane::app

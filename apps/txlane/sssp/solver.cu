@@ -155,12 +155,14 @@ struct sweep {
 
 class solver {
  public:
-  solver(runtime& rt, const device_graph& roads, std::size_t capacity)
-      : rt_(&rt),
+  solver(const job& team, runtime& rt, const device_graph& roads, array<label> labels,
+         std::size_t capacity)
+      : team_(&team),
+        rt_(&rt),
         roads_(&roads),
         on_(roads.on),
         vertices_(roads.offsets.size() - 1),
-        found_{.labels = array<label>(rt, vertices_)},
+        found_{.labels = std::move(labels)},
         offered_(on_, vertices_),
         expanded_(on_, vertices_),
         near_(rt, std::min(capacity, vertices_)),
@@ -182,11 +184,11 @@ class solver {
                 .horizon = roads.stride} {}
 
   shortest_paths run(vertex source) && {
-    found_.labels.copy_from(source, std::array{label{.distance = 0}});
     on_.start_each(vertices_, begin_vertex{search_, source});
     do {
       while (const std::size_t waiting = near_.size(on_.queue())) expand(waiting);
     } while (advance());
+    team_->share(false);
     return std::move(found_);
   }
 
@@ -214,10 +216,10 @@ class solver {
                      make_offers{search_, both / counters::one_visit, first, last, run});
       const std::span<const offer> made = offers_.span().first(take(&counters::offers));
       if (made.empty()) continue;
+      team_->share(true);
       const outcome<bool> done =
           rt_->update(made, accept_if_shorter{found_.labels.ref()}, on_.queue());
-      found_.commits += done.stats.commits;
-      found_.aborts += done.stats.aborts;
+      found_.work.add(done.stats);
       on_.for_each(made.size(), enqueue_accepted{search_, done.results.device_data()});
     }
   }
@@ -238,6 +240,7 @@ class solver {
     return true;
   }
 
+  const job* team_;
   runtime* rt_;
   const device_graph* roads_;
   plain_device on_;
@@ -252,6 +255,14 @@ class solver {
   device_vector<counters> counts_;
   search search_;
 };
+
+/// Joins each batch that the leader announces, with no inputs of its own.
+shortest_paths follow(const job& team, runtime& rt, array<label> labels) {
+  totals work;
+  while (team.share(false))
+    work.add(rt.update(std::span<const offer>(), accept_if_shorter{labels.ref()}).stats);
+  return {.labels = std::move(labels), .work = work};
+}
 
 /// A few typical edges: enough that a round has work for a GPU, while few vertices are visited
 /// twice.
@@ -279,9 +290,13 @@ device_graph::device_graph(const plain_device& where, const graph& source)
       real(source.real),
       stride(choose_stride(source)) {}
 
-shortest_paths solve(runtime& rt, const device_graph& roads, vertex source,
+shortest_paths solve(const job& team, runtime& rt, const device_graph& roads, vertex source,
                      std::size_t queue_capacity) {
-  return solver(rt, roads, std::min(queue_capacity, largest_work_queue)).run(source);
+  array<label> labels(rt, team.share(roads.offsets.size() - 1));
+  labels.copy_from(team.share(source), std::array{label{.distance = 0}});
+  if (!team.leads()) return follow(team, rt, std::move(labels));
+  return solver(team, rt, roads, std::move(labels), std::min(queue_capacity, largest_work_queue))
+      .run(source);
 }
 
 }  // namespace txlane::app

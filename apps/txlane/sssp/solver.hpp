@@ -7,7 +7,9 @@
 #include <txlane/runtime/array.hpp>
 
 #include "device_vector.hpp"
+#include "job.hpp"
 #include "sssp/graph.hpp"
+#include "totals.hpp"
 
 namespace txlane::app {
 
@@ -36,14 +38,14 @@ struct device_graph {
 struct shortest_paths {
   array<label> labels;
   std::uint64_t rounds = 0;
-  std::uint64_t commits = 0;
-  std::uint64_t aborts = 0;
+  totals work;
   std::uint64_t sweeps = 0;  ///< searches of all vertices, for those that a full queue turned away
 };
 
 inline constexpr std::size_t largest_work_queue = std::size_t{1} << 23U;
 
-shortest_paths solve(runtime& rt, const device_graph& roads, vertex source,
+/// The leader searches. The other processes only hold their share of the labels, and need no graph.
+shortest_paths solve(const job& team, runtime& rt, const device_graph& roads, vertex source,
                      std::size_t queue_capacity = largest_work_queue);
 
 }  // namespace txlane::app

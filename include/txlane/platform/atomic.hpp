@@ -58,6 +58,17 @@ TXLANE_DETAIL_INLINE word fetch_add(word* at, word value) {
 #endif
 }
 
+/// fetch_add() with no answer to wait for.
+TXLANE_DETAIL_INLINE void add_to(word* at, word value) { fetch_add(at, value); }
+
+TXLANE_DETAIL_INLINE word fetch_or(word* at, word bits) {
+#ifdef __CUDA_ARCH__
+  return atomicOr(at, bits);
+#else
+  return __atomic_fetch_or(at, bits, __ATOMIC_SEQ_CST);
+#endif
+}
+
 /// Raises `*at` to at least `value`, and returns what it then holds.
 TXLANE_DETAIL_INLINE word raise_to(word* at, word value) {
   word found = load(at);

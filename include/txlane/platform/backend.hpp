@@ -48,7 +48,12 @@ class backend {
   virtual void zero(void* memory, size_t bytes, stream on) = 0;
   /// Copies between any two kinds of memory, after the stream's earlier work, and waits for it.
   virtual void copy(void* to, const void* from, size_t bytes, stream on) = 0;
+  /// The same with no wait, for memory of a device or from host_memory().
+  virtual void start_copy(void* to, const void* from, size_t bytes, stream on) = 0;
   virtual void wait(stream on) = 0;
+
+  /// Host memory that this device can use directly too.
+  virtual std::shared_ptr<void> host_memory(size_t bytes) = 0;
 
   /// Calls `work(0)` to `work(lanes - 1)`, each on a CPU thread of its own, and waits for them.
   virtual void run_threads(u32 lanes, const std::function<void(u32)>& work) = 0;

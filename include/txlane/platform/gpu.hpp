@@ -11,6 +11,10 @@ std::string why_absent();
 /// The calling thread's current GPU.
 std::shared_ptr<backend> make_backend();
 
+u32 count();
+/// Makes the GPU that comes `places` after the current one, in a circle, the current one.
+void select_next(u32 places);
+
 /// Whether the address is GPU memory that the host cannot touch. Never starts the CUDA driver.
 bool holds(const void* address);
 

@@ -90,6 +90,18 @@ TXLANE_DETAIL_INLINE word fetch_add_together(word* counter, word amount) {
 #endif
 }
 
+/// Adds one, with one atomic for the lanes that arrive together with the same counter.
+TXLANE_DETAIL_INLINE void count_together(word* counter) {
+  const mask here = here_with(counter);
+  if (rank_in(here) == 0) add_to(counter, count(here));
+}
+
+/// The same, and tells each lane what the counter held before its own one.
+TXLANE_DETAIL_INLINE word number_together(word* counter) {
+  const mask here = here_with(counter);
+  return from_first(here, rank_in(here) == 0 ? fetch_add(counter, count(here)) : 0) + rank_in(here);
+}
+
 /// Adds to a counter that many threads share, with one atomic for the lanes that arrive together.
 TXLANE_DETAIL_INLINE void add_together(word* counter, u32 amount) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800

@@ -20,6 +20,11 @@ struct kernel {
                  const void* program);
 };
 
+/// A program's phase of a step, on many ranks. Its address is its identity.
+struct step_kernel {
+  void (*launch)(backend&, stream, const step&, const worklist&, const void* program);
+};
+
 struct batch {
   const void* inputs = nullptr;
   size_t count = 0;
@@ -28,6 +33,7 @@ struct batch {
   const void* program = nullptr;
   const kernel* general = nullptr;
   const kernel* lean = nullptr;  ///< null if the program has no lean form
+  const step_kernel* across_ranks = nullptr;
   batch_options options;
 };
 
@@ -49,6 +55,18 @@ struct compiled {
   static constexpr kernel form{.resident_lanes = &resident_lanes<work>, .launch = &launch_round};
 };
 
+template <class Program, class Input, class R>
+struct compiled_for_ranks {
+  static void launch_bodies(backend& on, stream queue, const step& plan, const worklist& list,
+                            const void* program) {
+    launch(on, queue, list.lanes,
+           phase_of<run_bodies<Program, Input, R>>{
+               plan, list, {*static_cast<const Program*>(program)}});
+  }
+
+  static constexpr step_kernel form{.launch = &launch_bodies};
+};
+
 template <class R, class Inputs, class Program>
 outcome<R> submit(compiler_tag /*unused*/, core& owner, const Inputs& inputs,
                   const Program& program, const batch_options& options) {
@@ -60,6 +78,7 @@ outcome<R> submit(compiler_tag /*unused*/, core& owner, const Inputs& inputs,
              .result_size = std::is_void_v<R> ? 0 : sizeof(storable<R>),
              .program = &program,
              .general = &compiled<Program, Input, R, false>::form,
+             .across_ranks = &compiled_for_ranks<Program, Input, R>::form,
              .options = options};
   if constexpr (Program::can_be_lean) work.lean = &compiled<Program, Input, R, true>::form;
 

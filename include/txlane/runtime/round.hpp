@@ -2,10 +2,9 @@
 #pragma once
 
 #include <txlane/platform/atomic.hpp>
-#include <txlane/platform/unwind.hpp>
 #include <txlane/queue/ref.hpp>
 #include <txlane/stm/domain.hpp>
-#include <txlane/stm/status.hpp>
+#include <txlane/stm/outputs.hpp>
 
 namespace txlane::detail {
 
@@ -17,15 +16,6 @@ struct tally {
   word failures;
   word cut_offs;
   word aborts[abort_reasons];
-};
-
-/// Where a batch's outcome goes, by input.
-struct outputs {
-  status* statuses = nullptr;
-  void* results = nullptr;
-  size_t result_size = 0;
-  word* places = nullptr;  ///< in the serial order; null unless that was asked for
-  first_exception* thrown = nullptr;
 };
 
 /// A transaction that a lane has yet to finish.

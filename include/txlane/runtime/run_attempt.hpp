@@ -20,22 +20,38 @@ struct attempted {
   bits<storable<R>> value;  ///< blank if the transaction failed or returned nothing
 };
 
-template <class Tx, class R, class Body>
-TXLANE_DETAIL_INLINE attempted<R> run_attempt(const domain& home, rules given, runner by,
-                                              word* place, Body body) {
+/// Keeps what the body returns in `value`. False if it threw.
+template <class R, class Tx, class Body>
+TXLANE_DETAIL_INLINE bool call_into(bits<storable<R>>& value, Tx& tx, Body& body) {
   static_assert(is_plain<storable<R>>,
                 "txlane: a body must return void or a trivially copyable type");
-  attempt current(home, given);
-  Tx tx(current, by);
-  bits<storable<R>> value = to_bits(blank<storable<R>>());
-  const bool returned = call_body<noexcept(body(tx))>([&] {
+  return call_body<noexcept(body(tx))>([&] {
     if constexpr (stdx::is_void_v<decltype(body(tx))>) body(tx);
     else value = to_bits<R>(body(tx));
   });
-  if (!returned) current.note_exception();
+}
+
+template <class Tx, class R, class Body>
+TXLANE_DETAIL_INLINE attempted<R> run_attempt(const domain& home, rules given, runner by,
+                                              word* place, Body body) {
+  attempt current(home, given);
+  Tx tx(current, by);
+  bits<storable<R>> value = to_bits(blank<storable<R>>());
+  if (!call_into<R>(value, tx, body)) current.note_exception();
   const verdict ended = current.end(place);
   if (ended.failed()) value = to_bits(blank<storable<R>>());
   return {.ended = ended, .value = value};
+}
+
+/// The same on a rank of a cluster.
+template <class Tx, class R, class Body>
+TXLANE_DETAIL_INLINE void run_errand(errand& current, Body body) {
+  current.set_updating(stdx::is_same_v<Tx, transaction>);
+  Tx tx(current);
+  bits<storable<R>> value = to_bits(blank<storable<R>>());
+  if (!call_into<R>(value, tx, body)) current.note_exception();
+  if (current.failed()) value = to_bits(blank<storable<R>>());
+  current.finish({.first = static_cast<word*>(value.words)});
 }
 
 /// A reader validates until it has lost too often; the elder may not lose at all.

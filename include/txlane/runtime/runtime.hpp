@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include <txlane/cluster/processes.hpp>
 #include <txlane/platform/announce.hpp>
 #include <txlane/runtime/batch.hpp>
 
@@ -17,7 +18,10 @@ namespace txlane {
 class runtime {
  public:
   runtime() : runtime(options{}) {}
-  explicit runtime(const options& chosen);
+  explicit runtime(const options& chosen) : runtime(detail::processes{}, chosen) {}
+  /// With `txlane::mpi(comm)`: a rank in each process. Every call that uses the ranks is
+  /// collective.
+  explicit runtime(const detail::processes& among, const options& chosen = {});
   runtime(const runtime&) = delete;
   runtime(runtime&&) noexcept = default;
   runtime& operator=(const runtime&) = delete;
@@ -30,7 +34,7 @@ class runtime {
   auto update(const Inputs& inputs, Body body, Options... how) {
     static_assert((!std::is_same_v<Options, stale_t> && ...), "txlane: an update cannot be stale");
     using R = detail::batch_result<Body, transaction, Inputs>::type;
-    return detail::submit<R>(Compiler{}, *state(), inputs, detail::updates<Body>{body},
+    return detail::submit<R>(Compiler{}, *state(), inputs, detail::uniform<transaction, Body>{body},
                              detail::collect(how...));
   }
 
@@ -39,7 +43,8 @@ class runtime {
             class Compiler = detail::compiler_tag>
   auto read_only(const Inputs& inputs, Body body, Options... how) {
     using R = detail::batch_result<Body, read_transaction, Inputs>::type;
-    return detail::submit<R>(Compiler{}, *state(), inputs, detail::reads<Body>{body},
+    return detail::submit<R>(Compiler{}, *state(), inputs,
+                             detail::uniform<read_transaction, Body>{body},
                              detail::collect(how...));
   }
 
@@ -54,12 +59,11 @@ class runtime {
                        typename detail::batch_result<ReadBody, read_transaction, Inputs>::type>;
     using program = detail::updates_and_reads<IsUpdate, UpdateBody, ReadBody>;
     return detail::submit<R>(Compiler{}, *state(), inputs,
-                             program{is_update, {update_body}, {read_body}},
-                             detail::collect(how...));
+                             program{is_update, update_body, read_body}, detail::collect(how...));
   }
 
-  /// For atomically() and read_only() in a user's own threads. From this call on, batches allow
-  /// for such threads beside them, which is slower.
+  /// For atomically() and read_only() in a user's own threads, on one rank. From this call on,
+  /// batches allow for such threads beside them, which is slower.
   txlane::context context();
 
   /// After this, stale reads see every earlier batch.
@@ -68,6 +72,7 @@ class runtime {
   /// `device::gpu` or `device::cpu`.
   txlane::device device() const;
   std::string device_name() const;
+  /// This process's rank under MPI, and otherwise 0.
   int rank() const;
   int ranks() const;
 

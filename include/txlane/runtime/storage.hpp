@@ -10,6 +10,7 @@
 namespace txlane::detail {
 
 class core;
+class spread_array;
 
 class storage {
  public:
@@ -24,11 +25,13 @@ class storage {
   void copy_out(size_t first, size_t count, void* values, std::optional<stream> on) const;
 
  private:
+  void agree_on_range(bool inwards, size_t first, size_t count) const;
   void check_range(size_t first, size_t count) const;
   cell* cell_at(size_t index) const;
 
   std::shared_ptr<core> core_;
-  buffer cells_;
+  buffer cells_;                          ///< on one rank
+  std::shared_ptr<spread_array> spread_;  ///< on many
   size_t count_;
   size_t object_size_;
 };

@@ -1,6 +1,7 @@
 // What a body is handed: the verbs of a transaction.
 #pragma once
 
+#include <txlane/cluster/errand.hpp>
 #include <txlane/platform/unwind.hpp>
 #include <txlane/runtime/ref.hpp>
 #include <txlane/runtime/worker.hpp>
@@ -45,6 +46,7 @@ class read_transaction {
  public:
   TXLANE_DETAIL_INLINE read_transaction(detail::attempt& current, detail::runner by)
       : attempt_(&current), runner_(by) {}
+  TXLANE_DETAIL_INLINE explicit read_transaction(detail::errand& current) : errand_(&current) {}
   read_transaction(const read_transaction&) = delete;
   read_transaction(read_transaction&&) = delete;
   read_transaction& operator=(const read_transaction&) = delete;
@@ -54,21 +56,30 @@ class read_transaction {
   /// The object's value, with this transaction's own writes; `T{}` once the attempt is dead.
   template <class T>
   TXLANE_DETAIL_INLINE T read(object_ref<T> object) {
+    if (errand_ != nullptr)
+      return errand_->read<T>(locate(object).at, locate(object).runtime, false);
     return attempt_->read<T>(admit(locate(object)));
   }
 
   /// A whole value that was once committed, with no ownership and no other promise.
   template <class T>
   TXLANE_DETAIL_INLINE T peek(object_ref<T> object) {
+    if (errand_ != nullptr)
+      return errand_->read<T>(locate(object).at, locate(object).runtime, true);
     return attempt_->peek<T>(admit(locate(object)));
   }
 
   /// False once this attempt has lost, failed or been cancelled. While it is true, all that has
   /// been read is of one consistent state, unless the reads are stale.
-  TXLANE_DETAIL_INLINE bool alive() const { return attempt_->sound(); }
+  TXLANE_DETAIL_INLINE bool alive() const {
+    return errand_ != nullptr ? errand_->sound() : attempt_->sound();
+  }
 
   /// Drops the writes and ends the transaction without a retry. The body still runs to its end.
-  TXLANE_DETAIL_INLINE void cancel() { attempt_->stop(status::cancelled); }
+  TXLANE_DETAIL_INLINE void cancel() {
+    if (errand_ != nullptr) errand_->stop(detail::fate_of(status::cancelled));
+    else attempt_->stop(status::cancelled);
+  }
 
  private:
   friend class transaction;
@@ -98,7 +109,9 @@ class read_transaction {
     });
   }
 
-  detail::attempt* attempt_;
+  // One of these is set: the first on one rank, the second on many. Each kernel knows which.
+  detail::attempt* attempt_ = nullptr;
+  detail::errand* errand_ = nullptr;
   detail::runner runner_;
   detail::u32 accesses_ = 0;
   detail::u32 dead_since_ = 0;
@@ -112,7 +125,8 @@ class transaction : public read_transaction {
   template <class T>
   TXLANE_DETAIL_INLINE void write(object_ref<T> object,
                                   const detail::stdx::type_identity_t<T>& value) {
-    attempt_->write(admit(locate(object)), value);
+    if (errand_ != nullptr) errand_->write(locate(object).at, locate(object).runtime, value);
+    else attempt_->write(admit(locate(object)), value);
   }
 };
 

@@ -1,0 +1,92 @@
+// What an object's home does to it for a transaction on any rank, and the K bound.
+//
+// Invariant: every replica holds a version at most `behind` older than the home's, and `behind`
+// stays under K. An owner may commit one more version, so nobody may own to write at K - 1.
+// tests/cluster/kodtm.pml is a model of this file and of the phases that call it.
+//
+//   shadow:  | version: 40 | owned: 1 | ... | sending: 1 | behind: 12 |
+#pragma once
+
+#include <txlane/cluster/step.hpp>
+
+namespace txlane::detail {
+
+class home_object {
+ public:
+  /// A larger K is served as this one, which keeps its promise too.
+  static constexpr u32 most_versions = 1U << object_key::spare_bits;
+
+  TXLANE_DETAIL_INLINE home_object(station here, const part& of, word key)
+      : here_(here), at_(of.cell_of(object_key::index(key))), key_(key), words_(of.words) {}
+
+  struct sight {
+    reply is;
+    word version;
+    spaced value;
+  };
+
+  /// `seen` is the version, for a check.
+  TXLANE_DETAIL_INLINE sight serve(mode wanted, word seen = 0) const {
+    const bool owning = wanted == mode::own_to_read || wanted == mode::own_to_write;
+    const bool bounded = wanted == mode::own_to_write && here_.replicated();
+    word tag = owning && !bounded ? 0 : load(&at_->tag);
+    if (bounded && (tag & owned) == 0 && behind(tag) >= here_.plan->most_behind) {
+      refresh();
+      return {.is = reply::lagging, .version = 0, .value = {}};
+    }
+    if (owning && (tag & owned) == 0) tag = fetch_or(&at_->tag, owned);
+    const word version = (tag / shadow::one_version) & entry_note::version_mask;
+    const bool refused = (wanted != mode::glance && (tag & owned) != 0) ||
+                         (wanted == mode::check && version != seen);
+    return {.is = refused ? reply::refused : reply::granted,
+            .version = version,
+            .value = value_at(tag)};
+  }
+
+  /// Gives the object up, with a new value if there is one.
+  TXLANE_DETAIL_INLINE void release(spaced value) const {
+    if (value.first == nullptr) return add_to(&at_->tag, word{0} - owned);
+    copy_words(value_at(words_ > 1 ? load(&at_->tag) + shadow::one_version : 0), value, words_);
+    if (!here_.replicated()) return add_to(&at_->tag, shadow::one_version - owned);
+    const word tag = fetch_add(&at_->tag, shadow::one_version - owned + 1) + 1;
+    if (behind(tag) >= here_.plan->refresh_at && (tag & sending) == 0) refresh();
+  }
+
+  /// Sends the committed value, whoever owns it, if the replicas may lack it.
+  TXLANE_DETAIL_INLINE void refresh_if_changed() const {
+    if (behind(load(&at_->tag)) != 0) refresh();
+  }
+
+  /// Raises the oldest shared version, once every replica has a refresh that covered `versions`.
+  TXLANE_DETAIL_INLINE void settle(word versions) const {
+    add_to(&at_->tag, word{0} - sending - versions);
+  }
+
+ private:
+  static constexpr word owned = shadow::writer;
+  /// One refresh of an object is under way at a time, so a replica never goes back.
+  static constexpr word sending = most_versions;
+
+  static TXLANE_DETAIL_INLINE word behind(word tag) { return tag % most_versions; }
+
+  TXLANE_DETAIL_INLINE spaced value_at(word tag) const {
+    return {.first = slot_of(at_, words_ * sizeof(word), tag)};
+  }
+
+  /// If the outbox is full, the next commit, wait or sweep tries again.
+  TXLANE_DETAIL_INLINE void refresh() const {
+    const word tag = fetch_or(&at_->tag, sending);
+    if ((tag & sending) != 0) return;
+    word* message = here_.post(mail::refresh, 0);
+    if (message == nullptr) return settle(0);
+    message[0] = (key_ << object_key::spare_bits) | behind(tag);
+    copy_words({.first = message + 1}, value_at(tag), words_);
+  }
+
+  station here_;
+  cell* at_;
+  word key_;
+  u32 words_;
+};
+
+}  // namespace txlane::detail

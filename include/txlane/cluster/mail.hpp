@@ -1,0 +1,125 @@
+// The messages between ranks, and the outboxes in which a step collects them.
+//
+// A message is a few words, and all of one kind have the same length during a pass:
+//
+//   forward, kept:  | input's index |                   input ... |
+//   ask:            | key | mode |  | entry | version |
+//   answer:         | entry | reply | version |         value ... |
+//   release:        | key | changed |                   value ... |
+//   result:         | input's index | lane | fate |     result ... | place, if ordered |
+//   refresh:        | key | versions that it covers |   value ... |
+#pragma once
+
+#include <txlane/cluster/partition.hpp>
+#include <txlane/queue/groups.hpp>
+#include <txlane/stm/status.hpp>
+
+namespace txlane::detail {
+
+enum class mail : unsigned char {
+  forward,
+  ask,
+  answer,
+  release,
+  result,
+  kept,     ///< a forward to the sender itself
+  refresh,  ///< one outbox serves all the ranks that hold a replica
+};
+/// The kinds that have an outbox for each other rank.
+inline constexpr u32 addressed_kinds = static_cast<u32>(mail::kept);
+inline constexpr u32 mail_kinds = static_cast<u32>(mail::refresh) + 1;
+
+/// What a transaction wants of an object. Each of the first four serves the needs of those before.
+enum class mode : unsigned char {
+  glance,  ///< a committed value, owned or not
+  look,    ///< the value, unless the object is owned
+  own_to_read,
+  own_to_write,
+  check,  ///< whether it is still unowned, and at the version seen
+};
+
+/// Where a transaction's wish for an object stands.
+enum class reply : unsigned char {
+  unasked,
+  asked,
+  granted,
+  refused,
+  lagging,  ///< another version would leave a replica K behind
+  missing,  ///< its home has destroyed the array
+  released,
+};
+
+/// How a transaction's last run ended. The first values are those of `status`.
+enum class fate : unsigned char {
+  alive = static_cast<unsigned char>(status::committed),
+  parked = 8,  ///< it waits for another rank, and will be replayed
+  conflict,
+  invalid,
+  escalated,  ///< it must own what it reads
+  no_room,    ///< it needs a longer log, wider values or a free slot; it goes back to its submitter
+};
+
+TXLANE_DETAIL_INLINE fate fate_of(status ending) { return static_cast<fate>(ending); }
+TXLANE_DETAIL_INLINE bool is_decided(fate ended) { return ended < fate::parked; }
+
+/// The paper's four ways through the cluster.
+enum class lane : unsigned char { local, forward, slow, replica };
+inline constexpr u32 lane_count = 4;
+
+/// The word that names a log entry in an ask and its answer: | entry: 24 | reply: 3 | version: 37
+/// |.
+struct entry_note {
+  static constexpr u32 most_entries = 1U << 24U;
+  static constexpr word version_mask = (word{1} << 37U) - 1;
+
+  u32 entry = 0;
+  reply is = reply::asked;
+  word version = 0;
+
+  TXLANE_DETAIL_INLINE word pack() const {
+    return (word{entry} << 40U) | (static_cast<word>(is) << 37U) | version;
+  }
+  static TXLANE_DETAIL_INLINE entry_note unpack(word packed) {
+    return {.entry = static_cast<u32>(packed >> 40U),
+            .is = static_cast<reply>((packed >> 37U) & 7U),
+            .version = packed & version_mask};
+  }
+};
+
+struct result_note {
+  word input = 0;
+  lane way = lane::local;
+  fate ended = fate::alive;
+
+  TXLANE_DETAIL_INLINE word pack() const {
+    return (input << 8U) | (static_cast<word>(way) << 4U) | static_cast<word>(ended);
+  }
+  static TXLANE_DETAIL_INLINE result_note unpack(word packed) {
+    return {.input = packed >> 8U,
+            .way = static_cast<lane>((packed >> 4U) & 3U),
+            .ended = static_cast<fate>(packed & 15U)};
+  }
+};
+
+/// Where one kind's outboxes lie in a rank's part of a bag: one after another, by receiver.
+struct outbox_row {
+  word offset = 0;
+  u32 words = 0;  ///< of a message
+  u32 capacity = 0;
+};
+
+/// An Agile queue that a step fills and the transport then takes whole. Its two ends never run at
+/// once, so its slots need no turns, and its tickets start again at 0.
+struct outbox {
+  ticket_office office;
+  word* slots = nullptr;
+  u32 words = 0;
+
+  /// Room for one message, or null if the outbox is full.
+  TXLANE_DETAIL_INLINE word* claim() const {
+    const ticket mine = claim_as_warp<side::push>(office, true);
+    return mine.is == ticket::kind::valid ? slots + (word{mine.number} * words) : nullptr;
+  }
+};
+
+}  // namespace txlane::detail

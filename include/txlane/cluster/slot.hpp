@@ -1,0 +1,190 @@
+// A slot holds one transaction on the rank that runs it: its input, its log and its result.
+//
+// Invariant: the log keeps each object's first-read value in `before` for as long as the attempt
+// lasts, and only a run's own writes in `after`. So every replay starts from the same values.
+//
+// Word i of all slots lies together, so that neighbouring lanes touch neighbouring words:
+//   | state | awaited | origin | place | input ... | result ... | entries ... | index ... |
+//   entry: | key, marks | version | before ... | after ... |
+#pragma once
+
+#include <txlane/cluster/mail.hpp>
+
+namespace txlane::detail {
+
+struct slot_shape {
+  /// A log of up to this many entries is searched from end to end; a longer one has a hash index.
+  static constexpr u32 longest_unindexed = 32;
+  /// Half of it is for objects that were asked for on a guess.
+  static constexpr u32 longest_log = 2 * max_objects_per_transaction;
+
+  u32 slots = 0;
+  u32 entries = 0;  ///< a power of two
+  u32 width = 0;    ///< words for a value
+  u32 input_words = 0;
+  u32 result_words = 0;
+
+  TXLANE_DETAIL_INLINE bool indexed() const { return entries > longest_unindexed; }
+  TXLANE_DETAIL_INLINE word entry_start(u32 entry) const {
+    return 4 + input_words + result_words + (word{entry} * (2 + (2 * width)));
+  }
+  TXLANE_DETAIL_INLINE word words() const {
+    return entry_start(entries) + (indexed() ? 2 * entries : 0);
+  }
+};
+
+/// Words that lie a fixed distance apart.
+struct spaced {
+  word* first = nullptr;
+  word step = 1;
+
+  TXLANE_DETAIL_INLINE word& operator[](word i) const { return first[i * step]; }
+};
+
+TXLANE_DETAIL_INLINE void copy_words(spaced to, spaced from, u32 count) {
+  TXLANE_DETAIL_NO_UNROLL
+  for (u32 i = 0; i < count; ++i) to[i] = from[i];
+}
+
+enum class stage : unsigned char {
+  free,
+  asking,    ///< some entries' asks have yet to be posted
+  waiting,   ///< it runs when no answer is awaited
+  checking,  ///< a reader that has run to its end, with checks yet to be posted
+  checked,
+  ending,  ///< releases and the result have yet to be posted
+  resting,
+};
+
+struct alignas(sizeof(word)) slot_state {
+  u32 count : 20 = 0;  ///< of entries
+  stage at : 4 = stage::free;
+  fate ended : 4 = fate::alive;
+  u32 losses : 4 = 0;
+  u32 owns_all : 1 = 0;  ///< even what it only reads or peeks at
+  u32 remote : 1 = 0;    ///< it has asked another rank for an object
+  u32 wasteful : 1 = 0;  ///< its last run left an entry unused, so it guesses no more
+  u32 chained : 1 = 0;   ///< earlier inputs have ended on this log
+  u32 answered : 1 = 0;  ///< its submitter needs no result
+};
+static_assert(sizeof(slot_state) == sizeof(word));
+
+/// The first word of a log entry.
+struct entry_head {
+  static constexpr word used = 1U << 6U;     ///< by this run
+  static constexpr word written = 1U << 7U;  ///< by this run, in `after`
+  static constexpr word changed = 1U << 8U;  ///< by an earlier input of a chain, in `before`
+
+  word bits = 0;
+
+  static TXLANE_DETAIL_INLINE entry_head of(word key) { return {key << object_key::spare_bits}; }
+
+  TXLANE_DETAIL_INLINE word key() const { return bits >> object_key::spare_bits; }
+  TXLANE_DETAIL_INLINE mode wants() const { return static_cast<mode>(bits & 7U); }
+  TXLANE_DETAIL_INLINE reply is() const { return static_cast<reply>((bits >> 3U) & 7U); }
+  TXLANE_DETAIL_INLINE bool has(word mark) const { return (bits & mark) != 0; }
+  TXLANE_DETAIL_INLINE bool owned() const {
+    return is() == reply::granted &&
+           (wants() == mode::own_to_read || wants() == mode::own_to_write);
+  }
+
+  TXLANE_DETAIL_INLINE entry_head with(mode wanted) const {
+    return {(bits & ~word{7}) | static_cast<word>(wanted)};
+  }
+  TXLANE_DETAIL_INLINE entry_head with(reply now) const {
+    return {(bits & ~word{070}) | (static_cast<word>(now) << 3U)};
+  }
+};
+
+struct slot_origin {
+  word input = 0;
+  u32 rank = 0;  ///< its submitter
+};
+
+class slot {
+ public:
+  slot() = default;
+  TXLANE_DETAIL_INLINE slot(word* all, const slot_shape& shape, u32 number)
+      : words_{.first = all + number, .step = shape.slots}, shape_(&shape), number_(number) {}
+
+  TXLANE_DETAIL_INLINE slot_state state() const { return from_bits(bits<slot_state>{{words_[0]}}); }
+  TXLANE_DETAIL_INLINE void set(slot_state now) const { words_[0] = to_bits(now).words[0]; }
+
+  /// How many asks have no answer yet.
+  TXLANE_DETAIL_INLINE word& awaited() const { return words_[1]; }
+
+  TXLANE_DETAIL_INLINE slot_origin origin() const {
+    return {.input = words_[2] / most_ranks, .rank = static_cast<u32>(words_[2] % most_ranks)};
+  }
+  TXLANE_DETAIL_INLINE void set(slot_origin from) const {
+    words_[2] = (from.input * most_ranks) + from.rank;
+  }
+
+  TXLANE_DETAIL_INLINE word& place() const { return words_[3]; }
+  TXLANE_DETAIL_INLINE spaced input() const { return from_word(4); }
+  TXLANE_DETAIL_INLINE spaced result() const { return from_word(4 + shape_->input_words); }
+
+  TXLANE_DETAIL_INLINE entry_head head(u32 entry) const {
+    return {words_[shape_->entry_start(entry)]};
+  }
+  TXLANE_DETAIL_INLINE void set(u32 entry, entry_head now) const {
+    words_[shape_->entry_start(entry)] = now.bits;
+  }
+  TXLANE_DETAIL_INLINE spaced before(u32 entry) const {
+    return from_word(shape_->entry_start(entry) + 2);
+  }
+  TXLANE_DETAIL_INLINE spaced after(u32 entry) const {
+    return from_word(shape_->entry_start(entry) + 2 + shape_->width);
+  }
+
+  TXLANE_DETAIL_INLINE word version(u32 entry) const {
+    return second_word(entry) & entry_note::version_mask;
+  }
+  TXLANE_DETAIL_INLINE void set_version(u32 entry, word version) const {
+    second_word(entry) =
+        (shape_->indexed() ? second_word(entry) & ~entry_note::version_mask : 0) | version;
+  }
+
+  /// What other ranks call an entry.
+  TXLANE_DETAIL_INLINE u32 name_of(u32 entry) const { return (entry * shape_->slots) + number_; }
+
+  /// The key's entry among the first `count`, or `count`. A key that is then set there is found
+  /// again.
+  TXLANE_DETAIL_INLINE u32 find(word key, u32 count) const {
+    if (!shape_->indexed()) {
+      u32 entry = count;
+      while (entry != 0 && head(entry - 1).key() != key) --entry;
+      return entry != 0 ? entry - 1 : count;
+    }
+    // The index is never cleared: a bucket counts only if a live entry points back at it.
+    const spaced index = from_word(shape_->entry_start(shape_->entries));
+    const u32 mask = (2 * shape_->entries) - 1;
+    const u32 hash = scramble(static_cast<u32>(key) + scramble(static_cast<u32>(key >> 32U)));
+    for (u32 bucket = hash & mask;; bucket = (bucket + 1) & mask) {
+      const auto entry = static_cast<u32>(index[bucket]);
+      if (entry < count && second_word(entry) >> bucket_shift == bucket) {
+        if (head(entry).key() == key) return entry;
+      } else {
+        if (count < shape_->entries) second_word(count) = word{bucket} << bucket_shift;
+        index[bucket] = count;
+        return count;
+      }
+    }
+  }
+
+ private:
+  static constexpr u32 bucket_shift = 40;
+
+  TXLANE_DETAIL_INLINE spaced from_word(word first) const {
+    return {.first = &words_[first], .step = words_.step};
+  }
+  TXLANE_DETAIL_INLINE word& second_word(u32 entry) const {
+    return words_[shape_->entry_start(entry) + 1];
+  }
+
+  spaced words_;
+  const slot_shape* shape_ = nullptr;
+  u32 number_ = 0;
+};
+
+}  // namespace txlane::detail

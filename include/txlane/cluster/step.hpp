@@ -1,0 +1,221 @@
+// One step of the ranks that share a device: what the host tells them, and what they count.
+//
+// Invariant: a step's phases are separate kernels. Objects are taken only while asks are served and
+// bodies run, and values change only in the other phases. So no value needs a fence or a second
+// copy, and all that is read in one phase held together unless its object is owned.
+#pragma once
+
+#include <txlane/cluster/slot.hpp>
+#include <txlane/queue/ref.hpp>
+#include <txlane/stm/domain.hpp>
+#include <txlane/stm/outputs.hpp>
+
+namespace txlane::detail {
+
+/// What a rank counts during a step. The first four are its finished inputs, by lane.
+enum class counter : unsigned char {
+  cancels = lane_count,
+  failures,
+  decided_in_slots,
+  conflicts,
+  invalidations,
+  escalations,
+  outgrown,   ///< logs that were too short
+  widest,     ///< the most words of a value that did not fit
+  long_logs,  ///< logs that would not have fitted the next shorter shape
+  refresh_waits,
+  stalls,    ///< inputs that met a full outbox or found no free slot
+  returned,  ///< inputs that came back unfinished, to the retries
+  chained,   ///< inputs that a chain has taken
+  free_slots,
+};
+inline constexpr u32 counters = static_cast<u32>(counter::free_slots) + 1;
+/// Each rank's counters start a new line of the cache.
+inline constexpr u32 counter_stride = 32;
+
+/// The inputs that a rank may start: the next `retries` of its retries, and then `fresh` ones.
+struct offer {
+  word first_fresh = 0;
+  u32 retries = 0;
+  u32 fresh = 0;
+};
+
+enum class job : unsigned char {
+  // The first values are those of `mail`: take in such messages.
+  refuse = mail_kinds,  ///< send forwards back, for want of slots
+  settle,               ///< a refresh that all have acknowledged
+  sweep,                ///< look for changes to refresh
+  admit,
+  resume,
+  begin_chain,
+  resume_chain,
+  send,
+};
+
+/// A run of like work for one rank. A phase's kernel gives each item of each segment a lane.
+struct segment {
+  u32 first_lane = 0;
+  u32 count = 0;
+  job what = job::send;
+  u32 local = 0;  ///< the rank, counted from the device's first
+  u32 from = 0;   ///< the rank that sent the messages
+  const word* messages = nullptr;
+  word first = 0;  ///< of forwards, the place among the free slots; of a sweep, the key
+  u32 listed = 0;  ///< how many free slots are in the list
+  u32 unused = 0;  ///< the first of the slots that are free without being listed
+  offer inputs;
+};
+
+struct step {
+  const control* identity = nullptr;
+  grouping cluster;
+  u32 first_rank = 0;
+  u32 most_behind = 0;  ///< K - 1
+  u32 refresh_at = 0;   ///< how far behind an object's replicas are when it is sent
+  word number = 0;
+
+  // Tables and memory, one share for each of the device's ranks.
+  const part* parts = nullptr;
+  u32 arrays = 0;
+  slot_shape shape;
+  word* slots = nullptr;
+  u32* free_lists = nullptr;
+  const queue_ref<word>* retries = nullptr;
+  word* counts = nullptr;
+  queue_state* outbox_states = nullptr;
+  outbox_row rows[mail_kinds];
+  word* bag = nullptr;
+  word bag_words = 0;
+  word* refresh_bag = nullptr;
+
+  // The batch. `inputs` and `out` start at the device's first input.
+  const char* inputs = nullptr;
+  size_t input_size = 0;
+  word first_input = 0;
+  outputs out;
+  bool stale = false;
+  bool solo = false;         ///< one rank runs one chain, and nothing else runs anywhere
+  bool one_process = false;  ///< every submitter can be handed an exception
+
+  TXLANE_DETAIL_INLINE u32 outboxes_of_a_rank() const {
+    return (addressed_kinds * cluster.ranks) + 2;
+  }
+
+  /// The kinds that have only one outbox ignore `to`.
+  TXLANE_DETAIL_INLINE u32 outbox_number(u32 local, mail kind, u32 to) const {
+    const auto row = static_cast<u32>(kind);
+    return (local * outboxes_of_a_rank()) + (row < addressed_kinds
+                                                 ? (row * cluster.ranks) + to
+                                                 : (addressed_kinds * (cluster.ranks - 1)) + row);
+  }
+
+  TXLANE_DETAIL_INLINE outbox outbox_of(u32 local, mail kind, u32 to) const {
+    const outbox_row row = rows[static_cast<u32>(kind)];
+    const word size = word{row.capacity} * row.words;
+    return {.office = {.state = outbox_states + outbox_number(local, kind, to),
+                       .capacity = row.capacity},
+            .slots = kind == mail::refresh ? refresh_bag + (local * size)
+                                           : bag + (local * bag_words) + row.offset +
+                                                 (kind == mail::kept ? 0 : to * size),
+            .words = row.words};
+  }
+};
+
+/// One rank's view of a step.
+struct station {
+  const step* plan = nullptr;
+  u32 local = 0;
+
+  TXLANE_DETAIL_INLINE u32 rank() const { return plan->first_rank + local; }
+  TXLANE_DETAIL_INLINE bool replicated() const {
+    return plan->cluster.group_size > 1 && plan->cluster.group_of(rank()).count > 1;
+  }
+
+  /// Null if this rank has no such object.
+  TXLANE_DETAIL_INLINE const part* part_of(word key) const {
+    if (object_key::array(key) >= plan->arrays) return nullptr;
+    const part* found = plan->parts + (local * plan->arrays) + object_key::array(key);
+    return object_key::index(key) < found->whole.size ? found : nullptr;
+  }
+
+  TXLANE_DETAIL_INLINE slot slot_at(u32 number) const {
+    return {plan->slots + (local * plan->shape.words() * plan->shape.slots), plan->shape, number};
+  }
+  TXLANE_DETAIL_INLINE u32* free_list() const {
+    return plan->free_lists + (word{local} * plan->shape.slots);
+  }
+
+  /// Room for one message, or null if its outbox is full.
+  TXLANE_DETAIL_INLINE word* post(mail kind, u32 to) const {
+    return plan->outbox_of(local, kind, to).claim();
+  }
+
+  TXLANE_DETAIL_INLINE word* tally(counter which) const {
+    return plan->counts + (local * counter_stride) + static_cast<u32>(which);
+  }
+  TXLANE_DETAIL_INLINE void count(counter which) const { warp::count_together(tally(which)); }
+
+  /// The offer's input at this position. A retry is taken from its queue.
+  TXLANE_DETAIL_INLINE word take_input(const offer& inputs, u32 position) const {
+    if (position >= inputs.retries) return inputs.first_fresh + (position - inputs.retries);
+    word input = 0;
+    plan->retries[local].pop(input);
+    return input;
+  }
+
+  /// On an input's submitter: records how it ended, or queues it to be tried again.
+  TXLANE_DETAIL_INLINE void conclude(result_note note, spaced result, word place) const {
+    if (!is_decided(note.ended)) {
+      plan->retries[local].push(note.input);
+      return count(counter::returned);
+    }
+    const outputs& out = plan->out;
+    const word at = note.input - plan->first_input;
+    out.statuses[at] = static_cast<status>(note.ended);
+    if (out.places != nullptr) out.places[at] = place;
+    TXLANE_DETAIL_NO_UNROLL
+    for (size_t done = 0; done < out.result_size; done += sizeof(word)) {
+      const word value = result[done / sizeof(word)];
+      copy_up_to_word(static_cast<char*>(out.results) + (at * out.result_size) + done, &value,
+                      smaller(sizeof(word), out.result_size - done));
+    }
+    count(static_cast<counter>(note.way));
+    if (note.ended != fate::alive)
+      count(note.ended == fate_of(status::cancelled) ? counter::cancels : counter::failures);
+  }
+};
+
+/// A phase's segments, in memory that the device can read.
+struct worklist {
+  const segment* segments = nullptr;
+  u32 count = 0;
+  u32 items = 0;  ///< on a GPU each segment is padded to whole warps
+  u32 lanes = 0;  ///< on a GPU, one for each item
+};
+
+/// The kernel of one phase: calls `work(station, segment, item)` for every item.
+template <class Work>
+struct phase_of {
+  step plan;
+  worklist list;
+  Work work;
+
+  TXLANE_DETAIL_INLINE void operator()(u32 lane) const {
+    const u32 share = TXLANE_DETAIL_ON_GPU ? 1 : (list.items + list.lanes - 1) / list.lanes;
+    const u32 first = lane * share;
+    u32 at = 0;
+    for (u32 end = list.count; end - at > 1;) {
+      const u32 middle = (at + end) / 2;
+      (list.segments[middle].first_lane <= first ? at : end) = middle;
+    }
+    for (u32 item = first; item < smaller(first + share, list.items); ++item) {
+      if (!TXLANE_DETAIL_ON_GPU && item == list.segments[at].first_lane + list.segments[at].count)
+        ++at;
+      const segment& some = list.segments[at];
+      if (item - some.first_lane < some.count)
+        work(station{.plan = &plan, .local = some.local}, some, item - some.first_lane);
+    }
+  }
+};
+
+}  // namespace txlane::detail

@@ -1,0 +1,113 @@
+#include "cluster/cluster.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include <txlane/cluster/home.hpp>
+
+#include "cluster/agreement.hpp"
+#include "cluster/spread_array.hpp"
+
+namespace txlane::detail {
+namespace {
+
+/// With as many inputs in a step, the time to start and end it hardly counts.
+u32 pace_of(const backend& device) {
+  return device.kind() == device::gpu
+             ? std::min(std::bit_floor(device.processors() * 4096), 1U << 20U)
+             : 1U << 14U;
+}
+
+/// Another GPU, or else another handle on the same device.
+std::shared_ptr<backend> open_further(backend& first, u32 places) {
+  if (first.kind() == device::cpu) return make_cpu_backend();
+  first.enter(std::nullopt);
+  gpu::select_next(places);
+  return gpu::make_backend();
+}
+
+}  // namespace
+
+cluster::cluster(std::unique_ptr<transport> link, const processes& among, const options& chosen,
+                 const std::shared_ptr<backend>& device, const control* identity)
+    : link_(std::move(link)) {
+  const u32 ranks = link_->ranks();
+  const u32 versions =
+      std::clamp(static_cast<u32>(chosen.max_versions), 1U, home_object::most_versions);
+  layout_ = {.ranks = ranks,
+             .group_size =
+                 versions > 1 ? std::min(static_cast<u32>(chosen.max_replicas), ranks - 1) + 1 : 1};
+  // An object is sent as late as can be, but early enough that its next writer seldom waits.
+  const step constants{.identity = identity,
+                       .cluster = layout_,
+                       .most_behind = versions - 1,
+                       .refresh_at = versions - 1 - ((versions + 2) / 8),
+                       .one_process = link_->own_ranks().count == ranks};
+
+  const extent own = link_->own_ranks();
+  u32 devices = device->kind() == device::gpu ? gpu::count() : 1;
+  devices = std::min(among.devices != 0 ? among.devices : devices, static_cast<u32>(own.count));
+  together(*link_, [&] {
+    crews_.reserve(devices);
+    for (u32 i = 0; i < devices; ++i) {
+      const extent block = split{.size = own.count, .ranks = devices}.of(i);
+      crews_.emplace_back(i == 0 ? device : open_further(*device, among.devices != 0 ? 0 : i),
+                          extent{.first = own.first + block.first, .count = block.count},
+                          constants);
+    }
+    device->enter(std::nullopt);
+  });
+
+  u32 pace = ~0U;
+  for (const crew& one : crews_)
+    pace =
+        std::min(pace, std::max(64U, pace_of(*one.device()) / static_cast<u32>(one.ranks().count)));
+  const word slowest =
+      agree(*link_, collective::runtime,
+            {{"the device (1 is the GPU, 2 the CPU)", static_cast<word>(device->kind())}},
+            {~word{pace}})
+          .front();
+  limits_ = {.ranks = ranks,
+             .depth = link_->depth(),
+             .device_pace = static_cast<u32>(~slowest),
+             .outbox_capacity = among.outbox_capacity,
+             .replicated = layout_.group_size > 1};
+}
+
+u32 cluster::enrol(const std::shared_ptr<spread_array>& array) {
+  // Processes may destroy their arrays in different orders.
+  word number = 0;
+  for (word agreed = 1; number != agreed;) {
+    number = agreed;
+    while (agreed < arrays_.size() && !arrays_[agreed].expired()) ++agreed;
+    agreed = agree(*link_, collective::array, {}, {agreed}).front();
+  }
+  if (number > object_key::most_arrays)
+    throw error("a runtime with several ranks can have " + std::to_string(object_key::most_arrays) +
+                " arrays at a time");
+  arrays_.resize(std::max<size_t>(arrays_.size(), number + 1));
+  arrays_[number] = array;
+  tabled_arrays_ = ~size_t{0};
+  return static_cast<u32>(number);
+}
+
+std::vector<std::shared_ptr<spread_array>> cluster::hold_arrays(stream callers) {
+  std::vector<std::shared_ptr<spread_array>> live;
+  for (const std::weak_ptr<spread_array>& array : arrays_) {
+    if (std::shared_ptr<spread_array> held = array.lock()) live.push_back(std::move(held));
+  }
+  if (tabled_arrays_ == live.size()) return live;
+  for_each_crew(callers, [&](crew& one, stream /*on*/) {
+    std::vector<part> table(one.ranks().count * arrays_.size());
+    for (size_t local = 0; local < one.ranks().count; ++local) {
+      for (const std::shared_ptr<spread_array>& array : live)
+        table[(local * arrays_.size()) + array->number()] =
+            array->part_of(static_cast<u32>(one.ranks().first + local));
+    }
+    one.set_parts(std::move(table));
+  });
+  tabled_arrays_ = live.size();
+  return live;
+}
+
+}  // namespace txlane::detail

@@ -1,0 +1,204 @@
+#include "cluster/crew.hpp"
+
+#include <algorithm>
+
+#include "cluster/phases.hpp"
+
+namespace txlane::detail {
+namespace {
+
+/// Waking another CPU thread costs about as much as this many items.
+constexpr u32 items_for_a_thread = 512;
+
+}  // namespace
+
+template <class T>
+T* crew::at_least(buffer& memory, size_t count) {
+  if (memory.bytes() < count * sizeof(T)) {
+    memory = {};
+    memory = buffer(device_, count, sizeof(T), queue_);
+  }
+  return memory.data<T>();
+}
+
+crew::crew(std::shared_ptr<backend> device, extent ranks, const step& constants)
+    : device_(std::move(device)), ranks_(ranks), plan_(constants) {
+  enter(device_->side_stream());
+  plan_.first_rank = static_cast<u32>(ranks.first);
+  for (u32 local = 0; local < ranks.count; ++local)
+    states_.emplace_back(local, plan_.first_rank + local, plan_.cluster);
+
+  const size_t outboxes = ranks.count * plan_.outboxes_of_a_rank();
+  plan_.outbox_states = at_least<queue_state>(outbox_states_, outboxes);
+  plan_.counts = at_least<word>(counts_, ranks.count * counter_stride);
+  for (const buffer* memory : {&outbox_states_, &counts_})
+    device_->zero(memory->data(), memory->bytes(), queue_);
+  figures_ = device_->host_memory((outboxes + (ranks.count * counter_stride)) * sizeof(u32));
+  start_collecting(*device_, queue_, plan_, static_cast<u32>(ranks.count),
+                   static_cast<u32*>(figures_.get()));
+  device_->wait(queue_);
+}
+
+stream crew::enter(std::optional<stream> on) { return queue_ = device_->enter(on); }
+
+void crew::set_parts(std::vector<part> table) {
+  parts_ = std::move(table);
+  plan_.arrays = static_cast<u32>(parts_.size() / ranks_.count);
+  plan_.parts = at_least<part>(part_table_, parts_.size());
+  device_->copy(part_table_.data(), parts_.data(), parts_.size() * sizeof(part), queue_);
+}
+
+void crew::make_retries(size_t capacity) {
+  if (!retries_.empty() && retries_.front().capacity() >= capacity) return;
+  retries_.clear();
+  std::vector<queue_storage> queues;
+  std::vector<queue_ref<word>> refs;
+  while (queues.size() < ranks_.count)
+    refs.emplace_back(queues.emplace_back(device_, capacity, sizeof(word), queue_).view());
+  plan_.retries = at_least<queue_ref<word>>(retry_table_, refs.size());
+  device_->copy(retry_table_.data(), refs.data(), std::span(refs).size_bytes(), queue_);
+  retries_ = std::move(queues);
+}
+
+void crew::begin_batch(const batch& work, const void* inputs, const outputs& out,
+                       const batch_limits& limits, extent own_ranks, bool far) {
+  batch_ = &work;
+  // Retries start before fresh inputs, so there are never more than can be under way.
+  make_retries(size_t{limits.most_slots()} + 1);
+  const split blocks{.size = work.count, .ranks = static_cast<u32>(own_ranks.count)};
+  const extent mine = blocks.of({.first = ranks_.first - own_ranks.first, .count = ranks_.count});
+  for (u32 local = 0; local < ranks_.count; ++local)
+    states_[local].begin_batch(blocks.of(static_cast<u32>(ranks_.first - own_ranks.first) + local));
+
+  plan_.stale = work.options.stale_reads && !work.options.ordered && plan_.most_behind != 0;
+  plan_.first_input = mine.first;
+  plan_.input_size = work.input_size;
+  plan_.inputs = static_cast<const char*>(inputs) + (mine.first * work.input_size);
+  plan_.out = out;
+  plan_.out.statuses += mine.first;
+  if (out.results != nullptr)
+    plan_.out.results = static_cast<char*>(out.results) + (mine.first * out.result_size);
+  if (out.places != nullptr) plan_.out.places += mine.first;
+
+  far_count_ = far ? mine.count : 0;
+  if (far_count_ == 0) return;
+  far_outputs_ = plan_.out;
+  char* copied = at_least<char>(far_copies_[0], far_count_ * work.input_size);
+  device_->copy(copied, plan_.inputs, far_count_ * work.input_size, queue_);
+  plan_.inputs = copied;
+  plan_.out.statuses = at_least<status>(far_copies_[1], far_count_);
+  plan_.out.results = at_least<char>(far_copies_[2], far_count_ * out.result_size);
+  if (out.places != nullptr) plan_.out.places = at_least<word>(far_copies_[3], far_count_);
+}
+
+void crew::end_batch() {
+  const auto copy_back = [&](void* to, const void* from, size_t each) {
+    if (to != nullptr && far_count_ != 0) device_->copy(to, from, far_count_ * each, queue_);
+  };
+  copy_back(far_outputs_.statuses, plan_.out.statuses, sizeof(status));
+  copy_back(far_outputs_.results, plan_.out.results, plan_.out.result_size);
+  copy_back(far_outputs_.places, plan_.out.places, sizeof(word));
+  far_copies_ = {};
+}
+
+void crew::begin_pass(const pass_layout& pass) {
+  plan_.shape = pass.shape;
+  plan_.solo = pass.solo;
+  plan_.bag_words = pass.bag_words;
+  std::ranges::copy(pass.rows, std::begin(plan_.rows));
+  const size_t words = ranks_.count * pass.shape.slots * pass.shape.words();
+  plan_.slots = at_least<word>(slots_, words);
+  plan_.free_lists = at_least<u32>(free_lists_, ranks_.count * pass.shape.slots);
+  if (pass.shape.indexed()) device_->zero(plan_.slots, words * sizeof(word), queue_);
+}
+
+void crew::restart_sweeps() {
+  for (rank_state& state : states_) state.restart_sweep();
+}
+
+void crew::fetch_far_messages(std::vector<parcel>& arrived) {
+  const auto far = [&](const parcel& one) {
+    return ranks_.has(one.to) && one.memory != device_.get() &&
+           (one.memory != nullptr || device_->kind() == device::gpu);
+  };
+  size_t words = 0;
+  for (const parcel& one : arrived) words += far(one) ? one.words() : 0;
+  if (words == 0) return;
+  word* next = at_least<word>(far_messages_, std::bit_ceil(words));
+  for (parcel& one : arrived) {
+    if (!far(one)) continue;
+    one.move_to(next, *device_, queue_);
+    next += one.words();
+  }
+}
+
+std::array<worklist, phases> crew::upload_work() {
+  const bool gpu = device_->kind() == device::gpu;
+  size_t count = 0;
+  for (const std::vector<segment>& some : work_) count += some.size();
+  // Nothing else takes from this pool, so the list stays as it is until the step has ended.
+  auto* listed =
+      static_cast<segment*>(lists_.take(device_, words_in(count * sizeof(segment)), queue_).get());
+  segment* readable = gpu ? at_least<segment>(segments_, std::bit_ceil(count)) : listed;
+
+  std::array<worklist, phases> lists;
+  size_t at = 0;
+  for (size_t when = 0; when < phases; ++when) {
+    worklist& list = lists.at(when);
+    list = {.segments = readable + at, .count = static_cast<u32>(work_.at(when).size())};
+    for (segment& some : work_.at(when)) {
+      some.first_lane = list.items;
+      list.items += gpu ? (some.count + warp::most_lanes - 1) / warp::most_lanes * warp::most_lanes
+                        : some.count;
+      listed[at++] = some;
+    }
+    list.lanes =
+        gpu ? list.items : std::clamp(list.items / items_for_a_thread, 1U, device_->processors());
+    work_.at(when).clear();
+  }
+  if (gpu && count != 0) device_->start_copy(readable, listed, count * sizeof(segment), queue_);
+  return lists;
+}
+
+void crew::start_step(const orders& told, word number, std::vector<parcel>& arrived) {
+  const outbox_row refreshes = plan_.rows[static_cast<u32>(mail::refresh)];
+  blank_.memory = device_.get();
+  blank_.keeps = {};
+  blank_.keeps = {
+      bags_.take(device_, ranks_.count * plan_.bag_words, queue_),
+      refresh_bags_.take(device_, ranks_.count * refreshes.capacity * refreshes.words, queue_)};
+  plan_.bag = static_cast<word*>(blank_.keeps[0].get());
+  plan_.refresh_bag = static_cast<word*>(blank_.keeps[1].get());
+  plan_.number = number;
+
+  fetch_far_messages(arrived);
+  for (const parcel& one : arrived) {
+    if (ranks_.has(one.to)) states_[one.to - ranks_.first].take(one, plan_, work_);
+  }
+  for (size_t local = 0; local < states_.size(); ++local)
+    states_[local].plan_step(told, plan_,
+                             std::span(parts_).subspan(local * plan_.arrays, plan_.arrays), work_);
+
+  const auto [receiving, serving, running, sending] = upload_work();
+  start_receiving(*device_, queue_, plan_, receiving);
+  start_serving(*device_, queue_, plan_, serving);
+  if (running.count != 0)
+    batch_->across_ranks->launch(*device_, queue_, plan_, running, batch_->program);
+  start_sending(*device_, queue_, plan_, sending);
+  start_collecting(*device_, queue_, plan_, static_cast<u32>(ranks_.count),
+                   static_cast<u32*>(figures_.get()));
+}
+
+step_report crew::finish_step(const orders& told, std::vector<parcel>& parcels) {
+  device_->wait(queue_);
+  const auto* sizes = static_cast<const u32*>(figures_.get());
+  const u32* counts = sizes + (ranks_.count * plan_.outboxes_of_a_rank());
+  step_report sum;
+  for (size_t local = 0; local < states_.size(); ++local) {
+    states_[local].post(plan_, sizes, blank_, parcels);
+    sum.add(states_[local].report(told, counts + (local * counter_stride)));
+  }
+  return sum;
+}
+
+}  // namespace txlane::detail

@@ -1,0 +1,76 @@
+// The ranks that share one device: their memory, and the kernels of a step, which serve them all.
+#pragma once
+
+#include <txlane/queue/storage.hpp>
+#include <txlane/runtime/batch.hpp>
+
+#include "cluster/bag_pool.hpp"
+#include "cluster/pass.hpp"
+#include "cluster/rank_state.hpp"
+
+namespace txlane::detail {
+
+class crew {
+ public:
+  /// `constants` has the fields of a step that never change.
+  crew(std::shared_ptr<backend> device, extent ranks, const step& constants);
+
+  const std::shared_ptr<backend>& device() const { return device_; }
+  extent ranks() const { return ranks_; }
+
+  /// Readies the calling thread for this device. Until the next call, its work goes on this stream.
+  stream enter(std::optional<stream> on);
+
+  /// One row for each of its ranks, each with a part for every array number.
+  void set_parts(std::vector<part> table);
+
+  /// Each of the process's ranks submits its block of `inputs`. If `far`, they are on another
+  /// device.
+  void begin_batch(const batch& work, const void* inputs, const outputs& out,
+                   const batch_limits& limits, extent own_ranks, bool far);
+  void begin_pass(const pass_layout& pass);
+  void restart_sweeps();
+  void end_batch();
+
+  /// Takes the parcels that are for its ranks, and starts the step's kernels.
+  void start_step(const orders& told, word number, std::vector<parcel>& arrived);
+  /// Waits for them, and adds what its ranks send to `parcels`.
+  step_report finish_step(const orders& told, std::vector<parcel>& parcels);
+
+ private:
+  template <class T>
+  T* at_least(buffer& memory, size_t count);
+  void make_retries(size_t capacity);
+  void fetch_far_messages(std::vector<parcel>& arrived);
+  std::array<worklist, phases> upload_work();
+
+  std::shared_ptr<backend> device_;
+  extent ranks_;
+  stream queue_ = nullptr;
+  step plan_;
+  std::vector<rank_state> states_;
+  std::vector<part> parts_;
+  work_by_phase work_;
+
+  const batch* batch_ = nullptr;
+  outputs far_outputs_;  ///< where results must be copied to, if anywhere
+  size_t far_count_ = 0;
+  std::array<buffer, 4> far_copies_;
+
+  buffer part_table_;
+  buffer slots_;
+  buffer free_lists_;
+  buffer counts_;
+  buffer outbox_states_;
+  buffer segments_;
+  buffer far_messages_;
+  buffer retry_table_;
+  std::vector<queue_storage> retries_;
+  std::shared_ptr<void> figures_;
+  bag_pool lists_{bag_pool::place::host};
+  bag_pool bags_;
+  bag_pool refresh_bags_;
+  parcel blank_;  ///< with this step's bags
+};
+
+}  // namespace txlane::detail

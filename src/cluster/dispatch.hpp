@@ -1,0 +1,157 @@
+// The last phase of a step: each slot posts what it owes.
+//
+// Invariant: a slot moves on only when all that its stage owes is posted, and marks each entry that
+// is. So a full outbox makes it try the rest in the next step, and nothing is lost or sent twice.
+#pragma once
+
+#include <txlane/cluster/home.hpp>
+
+namespace txlane::detail {
+
+class dispatch {
+ public:
+  TXLANE_DETAIL_INLINE dispatch(station here, u32 number)
+      : here_(here), slot_(here.slot_at(number)), state_(slot_.state()), number_(number) {}
+
+  TXLANE_DETAIL_INLINE void run() {
+    const stage before = state_.at;
+    if ((before == stage::asking || before == stage::checking) && post_asks())
+      state_.at = before == stage::asking ? stage::waiting : stage::checked;
+    if (state_.at == stage::checked && slot_.awaited() == 0) judge();
+    if (state_.at == stage::ending && release_all()) end();
+    // Two that made each other lose would do so again if they woke together.
+    if (before == stage::resting &&
+        scramble(number_ + scramble(static_cast<u32>(here_.plan->number) + (here_.rank() << 20U))) %
+                2 ==
+            0)
+      state_.at = stage::waiting;
+    if (before != stage::free && before != stage::waiting) slot_.set(state_);
+    if (state_.at == stage::free)
+      here_.free_list()[warp::number_together(here_.tally(counter::free_slots))] = number_;
+  }
+
+ private:
+  /// After this many, an input goes back to its submitter, which starts fewer when many lose.
+  static constexpr u32 most_losses = 6;
+  static constexpr u32 losses_before_owning = 2;
+
+  TXLANE_DETAIL_INLINE bool post_asks() const {
+    const bool checking = state_.at == stage::checking;
+    word posted = 0;
+    bool all = true;
+    for (u32 entry = 0; entry < state_.count && all; ++entry) {
+      entry_head head = slot_.head(entry);
+      if (checking ? !was_read(head) : head.is() != reply::unasked) continue;
+      const part& of = *here_.part_of(head.key());
+      const word index = object_key::index(head.key());
+      if (of.own.has(index)) continue;
+      word* ask = here_.post(mail::ask, of.whole.home(index));
+      all = ask != nullptr;
+      if (!all) break;
+      if (checking) head = head.with(mode::check);
+      ask[0] = head.bits;
+      ask[1] =
+          entry_note{.entry = slot_.name_of(entry), .version = checking ? slot_.version(entry) : 0}
+              .pack();
+      slot_.set(entry, head.with(reply::asked));
+      ++posted;
+    }
+    if (posted != 0) slot_.awaited() += posted;
+    return all;
+  }
+
+  static TXLANE_DETAIL_INLINE bool was_read(entry_head head) {
+    return head.wants() == mode::look && head.is() == reply::granted && head.has(entry_head::used);
+  }
+
+  /// The other ranks have checked their objects, and this one checks its own.
+  TXLANE_DETAIL_INLINE void judge() {
+    for (u32 entry = 0; entry < state_.count; ++entry) {
+      const entry_head head = slot_.head(entry);
+      reply verdict = head.wants() == mode::check ? head.is() : reply::granted;
+      if (was_read(head))
+        verdict = home_object(here_, *here_.part_of(head.key()), head.key())
+                      .serve(mode::check, slot_.version(entry))
+                      .is;
+      if (verdict != reply::granted) state_.ended = fate::invalid;
+    }
+    state_.at = stage::ending;
+  }
+
+  TXLANE_DETAIL_INLINE bool release_all() const {
+    for (u32 entry = 0; entry < state_.count; ++entry) {
+      const entry_head head = slot_.head(entry);
+      if (!head.owned()) continue;
+      spaced value = head.has(entry_head::changed) ? slot_.before(entry) : spaced{};
+      if (state_.ended == fate::alive && head.has(entry_head::written)) value = slot_.after(entry);
+      if (!release(head.key(), value)) return false;
+      slot_.set(entry, head.with(reply::released));
+    }
+    return true;
+  }
+
+  TXLANE_DETAIL_INLINE bool release(word key, spaced value) const {
+    const part& of = *here_.part_of(key);
+    if (of.own.has(object_key::index(key))) {
+      home_object(here_, of, key).release(value);
+      return true;
+    }
+    word* message = here_.post(mail::release, of.whole.home(object_key::index(key)));
+    if (message == nullptr) return false;
+    message[0] = (key << object_key::spare_bits) | (value.first != nullptr ? 1 : 0);
+    if (value.first != nullptr) copy_words({.first = message + 1}, value, of.words);
+    return true;
+  }
+
+  /// With all its objects given up, it rests before another attempt, or reports and frees the slot.
+  TXLANE_DETAIL_INLINE void end() {
+    const fate ended = state_.ended;
+    const bool again = !is_decided(ended) && ended != fate::no_room &&
+                       state_.losses < most_losses && !here_.plan->solo;
+    if (!again && state_.answered == 0 && !report()) return;
+    if (state_.answered == 0 && ended != fate::no_room) here_.count(counter_for(ended));
+    const u32 losses = state_.losses + (ended == fate::escalated ? 0U : 1U);
+    const bool owning = state_.owns_all != 0 || ended == fate::escalated ||
+                        (ended == fate::invalid && losses >= losses_before_owning);
+    state_ = slot_state();
+    if (!again) return;
+    state_.at = ended == fate::escalated ? stage::waiting : stage::resting;
+    state_.losses = losses & 15U;
+    state_.owns_all = owning ? 1 : 0;
+  }
+
+  static TXLANE_DETAIL_INLINE counter counter_for(fate ended) {
+    if (is_decided(ended)) return counter::decided_in_slots;
+    if (ended == fate::conflict) return counter::conflicts;
+    return ended == fate::invalid ? counter::invalidations : counter::escalations;
+  }
+
+  TXLANE_DETAIL_INLINE bool report() const {
+    const slot_origin origin = slot_.origin();
+    const bool own = origin.rank == here_.rank();
+    const lane near = own ? lane::local : lane::forward;
+    const result_note note{.input = origin.input,
+                           .way = state_.remote != 0 ? lane::slow : near,
+                           .ended = state_.ended};
+    const bool decided = is_decided(note.ended);
+    const bool placed = decided && here_.plan->out.places != nullptr;
+    if (own) {
+      here_.conclude(note, slot_.result(), placed ? slot_.place() : 0);
+      return true;
+    }
+    word* message = here_.post(mail::result, origin.rank);
+    if (message == nullptr) return false;
+    const u32 words = here_.plan->shape.result_words;
+    message[0] = note.pack();
+    if (decided) copy_words({.first = message + 1}, slot_.result(), words);
+    if (placed) message[1 + words] = slot_.place();
+    return true;
+  }
+
+  station here_;
+  slot slot_;
+  slot_state state_;
+  u32 number_;
+};
+
+}  // namespace txlane::detail

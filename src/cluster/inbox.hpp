@@ -1,0 +1,99 @@
+// What a rank does with each kind of message.
+#pragma once
+
+#include <txlane/cluster/home.hpp>
+
+namespace txlane::detail {
+
+TXLANE_DETAIL_INLINE spaced message_in(station here, const segment& some, mail kind, u32 item) {
+  const u32 words = here.plan->rows[static_cast<u32>(kind)].words;
+  return {.first = const_cast<word*>(some.messages) + (word{item} * words)};
+}
+
+TXLANE_DETAIL_INLINE spaced payload_of(spaced message) { return {.first = &message[1]}; }
+
+struct receive {
+  TXLANE_DETAIL_INLINE void operator()(station here, const segment& some, u32 item) const {
+    if (some.what == job::refuse)
+      return refuse(here, some.from, message_in(here, some, mail::forward, item)[0]);
+    const mail kind = some.what == job::settle ? mail::refresh : static_cast<mail>(some.what);
+    const spaced message = message_in(here, some, kind, item);
+    if (kind == mail::forward || kind == mail::kept) adopt(here, some, item, message);
+    else if (kind == mail::answer) take_answer(here, message);
+    else if (kind == mail::result) take_result(here, message);
+    else change_object(here, some.what, message);
+  }
+
+ private:
+  static TXLANE_DETAIL_INLINE void adopt(station here, const segment& some, u32 item,
+                                         spaced message) {
+    const auto place = static_cast<u32>(some.first) + item;
+    const slot mine = here.slot_at(place < some.listed ? here.free_list()[place]
+                                                       : some.unused + (place - some.listed));
+    mine.set(slot_state{.at = stage::waiting});
+    mine.set(slot_origin{.input = message[0], .rank = some.from});
+    mine.awaited() = 0;
+    copy_words(mine.input(), payload_of(message), here.plan->shape.input_words);
+  }
+
+  /// The results' outbox has room for this: nothing else posts there before the last phase.
+  static TXLANE_DETAIL_INLINE void refuse(station here, u32 submitter, word input) {
+    const result_note note{.input = input, .ended = fate::no_room};
+    here.count(counter::stalls);
+    if (submitter == here.rank()) here.conclude(note, {}, 0);
+    else *here.post(mail::result, submitter) = note.pack();
+  }
+
+  static TXLANE_DETAIL_INLINE void take_answer(station here, spaced message) {
+    const entry_note note = entry_note::unpack(message[0]);
+    const slot asker = here.slot_at(note.entry % here.plan->shape.slots);
+    const u32 entry = note.entry / here.plan->shape.slots;
+    const entry_head head = asker.head(entry);
+    asker.set(entry, head.with(note.is));
+    if (note.is == reply::granted && head.wants() != mode::check) {
+      copy_words(asker.before(entry), payload_of(message), here.part_of(head.key())->words);
+      if (head.wants() == mode::look) asker.set_version(entry, note.version);
+    }
+    add_to(&asker.awaited(), ~word{0});
+  }
+
+  static TXLANE_DETAIL_INLINE void take_result(station here, spaced message) {
+    const result_note note = result_note::unpack(message[0]);
+    const bool placed = here.plan->out.places != nullptr && is_decided(note.ended);
+    here.conclude(note, payload_of(message),
+                  placed ? message[1 + here.plan->shape.result_words] : 0);
+  }
+
+  static TXLANE_DETAIL_INLINE void change_object(station here, job what, spaced message) {
+    const word key = message[0] >> object_key::spare_bits;
+    const word low = message[0] & object_key::spare_mask;
+    const part* of = here.part_of(key);
+    if (of == nullptr) return;  // a refresh of an array that this process has destroyed
+    if (what == job::settle) home_object(here, *of, key).settle(low);
+    else if (static_cast<mail>(what) == mail::release)
+      home_object(here, *of, key).release(low != 0 ? payload_of(message) : spaced{});
+    else
+      copy_words({.first = of->replica_of(object_key::index(key))}, payload_of(message), of->words);
+  }
+};
+
+struct serve {
+  TXLANE_DETAIL_INLINE void operator()(station here, const segment& some, u32 item) const {
+    if (some.what == job::sweep) {
+      const word key = some.first + item;
+      return home_object(here, *here.part_of(key), key).refresh_if_changed();
+    }
+    const spaced ask = message_in(here, some, mail::ask, item);
+    const entry_head head{ask[0]};
+    const entry_note note = entry_note::unpack(ask[1]);
+    const part* of = here.part_of(head.key());
+    home_object::sight seen{.is = reply::missing, .version = 0, .value = {}};
+    if (of != nullptr) seen = home_object(here, *of, head.key()).serve(head.wants(), note.version);
+    // The answers' outbox has room for all the asks that can arrive in a step.
+    word* answer = here.post(mail::answer, some.from);
+    answer[0] = entry_note{.entry = note.entry, .is = seen.is, .version = seen.version}.pack();
+    if (seen.is == reply::granted) copy_words({.first = answer + 1}, seen.value, of->words);
+  }
+};
+
+}  // namespace txlane::detail

@@ -1,0 +1,39 @@
+// Turns the devices' counters into a batch's statistics.
+#pragma once
+
+#include <txlane/cluster/step.hpp>
+#include <txlane/runtime/outcome.hpp>
+#include <txlane/runtime/round.hpp>
+
+namespace txlane::detail {
+
+struct statistics_writer {
+  static void add(statistics& stats, const tally& before, const tally& after) {
+    stats.cancels += after.cancels - before.cancels;
+    stats.failures += after.failures - before.failures;
+    for (u32 i = 0; i < abort_reasons; ++i)
+      add(stats, static_cast<abort_reason>(i), after.aborts[i] - before.aborts[i]);
+  }
+
+  static void add(statistics& stats, const std::array<word, counters>& counts) {
+    const auto of = [&](auto which) { return counts.at(static_cast<size_t>(which)); };
+    stats.cancels += of(counter::cancels);
+    stats.failures += of(counter::failures);
+    stats.lanes = {.local = of(lane::local),
+                   .forward = of(lane::forward),
+                   .slow = of(lane::slow),
+                   .replica = of(lane::replica)};
+    stats.refresh_waits += of(counter::refresh_waits);
+    add(stats, abort_reason::conflict, of(counter::conflicts));
+    add(stats, abort_reason::validation, of(counter::invalidations));
+    add(stats, abort_reason::escalation, of(counter::escalations) + of(counter::outgrown));
+  }
+
+ private:
+  static void add(statistics& stats, abort_reason reason, word aborts) {
+    stats.by_reason_.at(static_cast<size_t>(reason)) += aborts;
+    stats.aborts += aborts;
+  }
+};
+
+}  // namespace txlane::detail

@@ -1,0 +1,77 @@
+#include <string>
+
+#include <txlane/runtime/storage.hpp>
+
+#include "cluster/agreement.hpp"
+#include "cluster/spread_array.hpp"
+#include "runtime/core.hpp"
+#include "stm/values.hpp"
+
+namespace txlane::detail {
+
+storage::storage(std::shared_ptr<core> owner, size_t count, size_t object_size, const void* values,
+                 bool repeat, std::optional<stream> on)
+    : core_(std::move(owner)), count_(count), object_size_(object_size) {
+  const core::turn turn(*core_, on);
+  if (cluster* ranks = core_->ranks()) {
+    spread_ = spread_array::make(*ranks, count, object_size, turn.queue());
+    spread_->copy_in({.first = 0, .count = count}, values, repeat, turn.queue());
+  } else if (count != 0) {
+    cells_ = buffer(turn.device(), count, cell_stride(object_size) * sizeof(cell), turn.queue());
+    turn.device()->zero(cells_.data(), cells_.bytes(), turn.queue());
+    put_values({turn.device(), turn.queue(), count, object_size}, cell_at(0), values, repeat);
+  }
+}
+
+location storage::first() const {
+  return {.at = spread_ ? object_key::address_of_array(spread_->number()) : cell_at(0),
+          .runtime = core_ ? core_->identity() : nullptr};
+}
+
+int storage::home(size_t index) const {
+  check_range(index, 1);
+  return spread_ ? static_cast<int>(spread_->home(index)) : 0;
+}
+
+void storage::copy_in(size_t first, size_t count, const void* values, std::optional<stream> on) {
+  if (!core_) return check_range(first, count);
+  const core::turn turn(*core_, on);
+  agree_on_range(true, first, count);
+  if (spread_) {
+    turn.device()->wait(turn.queue());
+    spread_->copy_in({.first = first, .count = count}, values, false, turn.queue());
+  } else {
+    put_values({turn.device(), turn.queue(), count, object_size_}, cell_at(first), values, false);
+  }
+}
+
+void storage::copy_out(size_t first, size_t count, void* values, std::optional<stream> on) const {
+  if (!core_) return check_range(first, count);
+  const core::turn turn(*core_, on);
+  agree_on_range(false, first, count);
+  turn.report_abandoned();
+  if (spread_) spread_->copy_out({.first = first, .count = count}, values, turn.queue());
+  else get_values({turn.device(), turn.queue(), count, object_size_}, cell_at(first), values);
+}
+
+void storage::agree_on_range(bool inwards, size_t first, size_t count) const {
+  if (spread_) {
+    agree(core_->ranks()->link(), inwards ? collective::copy_in : collective::copy_out,
+          {{"the array to copy", spread_->number()},
+           {"the first object to copy", first},
+           {"how many objects to copy", count}});
+  }
+  check_range(first, count);
+}
+
+void storage::check_range(size_t first, size_t count) const {
+  if (first <= size() && count <= size() - first) return;
+  throw error("out of range: " + std::to_string(count) + " object(s) from index " +
+              std::to_string(first) + ", in an array of " + std::to_string(size()));
+}
+
+cell* storage::cell_at(size_t index) const {
+  return cells_.data<cell>() + (index * cell_stride(object_size_));
+}
+
+}  // namespace txlane::detail
