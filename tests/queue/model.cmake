@@ -1,29 +1,9 @@
 # Checks tickets.pml with Spin: as it is, and with each planted fault.
-find_program(TXLANE_SPIN spin)
-find_program(TXLANE_SPIN_COMPILER NAMES gcc cc clang)
+include(${CMAKE_CURRENT_LIST_DIR}/../support/spin.cmake)
 
-# check_queue_model(NAME EXPECT [CYCLES] MACROS...): run_model.cmake describes EXPECT and CYCLES.
-function(check_queue_model name expect)
-  cmake_parse_arguments(PARSE_ARGV 2 search CYCLES "" "")
-  list(TRANSFORM search_UNPARSED_ARGUMENTS PREPEND -D OUTPUT_VARIABLE macros)
-  list(JOIN macros " " macros)
-  if(TXLANE_SPIN AND TXLANE_SPIN_COMPILER)
-    add_test(NAME queue_model:${name} COMMAND ${CMAKE_COMMAND}
-      -DSPIN=${TXLANE_SPIN} -DCOMPILER=${TXLANE_SPIN_COMPILER}
-      -DMODEL=${CMAKE_CURRENT_FUNCTION_LIST_DIR}/tickets.pml
-      -DDIRECTORY=${CMAKE_CURRENT_BINARY_DIR}/queue_model/${name}
-      -DMACROS=${macros} -DEXPECT=${expect} -DCYCLES=${search_CYCLES}
-      -P ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/run_model.cmake)
-  else()
-    add_test(NAME queue_model:${name} COMMAND ${CMAKE_COMMAND} -E echo "Needs spin and a C compiler")
-    set_tests_properties(queue_model:${name} PROPERTIES SKIP_REGULAR_EXPRESSION "Needs spin")
-  endif()
-  set_tests_properties(queue_model:${name} PROPERTIES TIMEOUT 120)
+function(check_queue_model)
+  check_model(queue_model ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/tickets.pml ${ARGV})
 endfunction()
-
-if(NOT TXLANE_SPIN OR NOT TXLANE_SPIN_COMPILER)
-  message(STATUS "The queue's model needs spin and a C compiler: its tests will be skipped")
-endif()
 
 check_queue_model(capacity_1_ring_1 nothing CAPACITY=1 RING=1 CALLS=5)
 check_queue_model(capacity_1_ring_4 nothing CAPACITY=1 RING=4 CALLS=5)

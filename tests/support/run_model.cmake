@@ -45,7 +45,7 @@ file(COPY ${MODEL} DESTINATION ${DIRECTORY})
 cmake_path(GET MODEL FILENAME model_name)
 run(${SPIN} "-P${COMPILER} -E -x c" ${MACROS} -a ${model_name})
 run(${COMPILER} -w ${optimise} ${search_kind} -DNOREDUCE -DMEMLIM=1024 -o pan pan.c)
-run(${DIRECTORY}/pan -n -w22 ${ignore} ${find_cycles})
+run(${DIRECTORY}/pan -n -w22 -m100000 ${ignore} ${find_cycles})
 message("${output}")
 
 # The verifier exits with 0 whatever it finds, and also when it runs out of depth or memory.
