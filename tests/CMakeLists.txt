@@ -32,6 +32,13 @@ add_test_program(test_library
   stm/progress_test.cu
   stm/property_test.cu)
 
+# The tests that use only batches run again on three ranks.
+set(on_ranks "each/arrays.*:each/batch.*:each/objects.*:each/random_programs.*:each/progress.*")
+gtest_discover_tests(test_library TEST_PREFIX on_ranks: TEST_FILTER ${on_ranks} NO_PRETTY_VALUES
+  DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300 ENVIRONMENT TXLANE_TEST_RANKS=1)
+
+add_test_program(test_cluster cluster/pacer_test.cpp cluster/partition_test.cpp cluster/ranks_test.cu)
+
 add_test_program(test_queue
   queue/checker.cpp
   queue/checker_test.cpp
@@ -45,6 +52,7 @@ add_test_program(test_command
   command/book_test.cpp
   command/graph_file_test.cpp
   command/ledger_test.cpp
+  command/ranks_test.cpp
   command/sssp_test.cpp)
 target_link_libraries(test_command PRIVATE nlohmann_json::nlohmann_json)
 add_dependencies(test_command txlane_command)
@@ -55,8 +63,18 @@ if(TXLANE_HAS_CUDA)
   add_subdirectory(unoptimised)
 endif()
 
+if(TXLANE_HAS_MPI)
+  target_sources(test_command PRIVATE command/mpirun_test.cpp)
+  # Its tests are collective, so test_command starts it whole, under mpirun.
+  add_executable(mpi_library_test cluster/mpi_test.cu)
+  target_link_libraries(mpi_library_test PRIVATE test_support)
+  txlane_own_target(mpi_library_test)
+  add_dependencies(test_command mpi_library_test)
+endif()
+
 # The sanitizers have nothing to add to these.
 if(NOT TXLANE_SANITIZE)
+  include(cluster/model.cmake)
   include(history/planted_faults.cmake)
   include(packaging/packaging.cmake)
   include(queue/model.cmake)

@@ -55,7 +55,7 @@ std::vector<word> agree(transport& link, collective call, std::initializer_list<
   return largest;
 }
 
-void together(transport& link, const std::function<void()>& step) {
+void together(transport& link, const std::function<void()>& step, collective call) {
   std::exception_ptr thrown;
   std::string cause;
   try {
@@ -65,7 +65,7 @@ void together(transport& link, const std::function<void()>& step) {
     cause = problem.what();
   }
   const std::vector<word> all =
-      gather_padded(link, {static_cast<word>(collective::step), thrown ? cause.size() + 1 : 0});
+      gather_padded(link, {static_cast<word>(call), thrown ? cause.size() + 1 : 0});
   for (size_t at = 1; at < all.size(); at += gathered_words) {
     if (all[at] == 0) continue;
     const auto rank = static_cast<u32>(at / gathered_words);

@@ -23,6 +23,7 @@ std::vector<word> agree(transport& link, collective call, std::initializer_list<
                         std::initializer_list<word> offers = {});
 
 /// Runs `step` in every process. If it throws in one, this throws in all.
-void together(transport& link, const std::function<void()>& step);
+void together(transport& link, const std::function<void()>& step,
+              collective call = collective::step);
 
 }  // namespace txlane::detail

@@ -28,9 +28,6 @@ class cluster::batch_run {
  public:
   batch_run(cluster& owner, const batch& work, stream callers)
       : owner_(&owner), work_(&work), callers_(callers) {
-    if (owner.broken_)
-      throw error(
-          "this runtime can run no more batches: an error ended one with transactions under way");
     owner.first_device().wait(callers);
     arrays_ = owner.hold_arrays(callers);
   }
@@ -104,12 +101,10 @@ class cluster::batch_run {
                         &one != owner_->crews_.data());
       });
     });
-    owner_->broken_ = true;
   }
 
   statistics end() {
     owner_->for_each_crew(callers_, [](crew& one, stream /*on*/) { one.end_batch(); });
-    owner_->broken_ = false;
     statistics_writer::add(stats_, own_.counts);
     stats_.commits = work_->count - stats_.cancels - stats_.failures;
     return stats_;
@@ -118,7 +113,9 @@ class cluster::batch_run {
   const pass_layout& begin_pass(bool solo) {
     pass_ = lay_out_pass(limits_, wanted_, solo);
     outgrown_ = false;
-    owner_->for_each_crew(callers_, [&](crew& one, stream /*on*/) { one.begin_pass(pass_); });
+    together(link(), [&] {
+      owner_->for_each_crew(callers_, [&](crew& one, stream /*on*/) { one.begin_pass(pass_); });
+    });
     return pass_;
   }
 
@@ -141,8 +138,8 @@ class cluster::batch_run {
 
       if (last_[counter::long_logs] != 0 || last_.retries != 0) steps_without_need = 0;
       else if (last_.finished() != 0) ++steps_without_need;
-      const bool too_long =
-          wanted_.entries > needs::shortest_log && steps_without_need > steps_before_shortening;
+      const bool too_long = wanted_.entries > slot_shape::shortest_log &&
+                            steps_without_need > steps_before_shortening;
       if (starting && too_long) shorten_logs();
       starting = starting && !too_long && !outgrown_ && !pace.wants_turns();
     } while (last_.unsettled != 0 || (starting && last_.waiting != 0));
@@ -165,14 +162,17 @@ class cluster::batch_run {
   }
 
   void shorten_logs() {
-    wanted_.entries = std::max(needs::shortest_log, wanted_.entries / needs::log_factor);
+    wanted_.entries = std::max(slot_shape::shortest_log, wanted_.entries / slot_shape::log_factor);
   }
 
   void run_step(const orders& told) {
-    std::vector<parcel> arrived = link().arrivals(step_time_ / 2);
+    owner_->broken_ = true;
+    // What was kept comes first, so that it gets slots before what is newer.
+    std::vector<parcel> arrived = std::exchange(kept_, {});
+    const word kept = arrived.size();
+    std::ranges::move(link().arrivals(step_time_ / 2), std::back_inserter(arrived));
+    const word received = arrived.size() - kept;
     const word began = nanoseconds();
-    const word received = arrived.size();
-    std::ranges::move(std::exchange(kept_, {}), std::back_inserter(arrived));
     owner_->for_each_crew(callers_,
                           [&](crew& one, stream /*on*/) { one.start_step(told, steps_, arrived); });
     step_report mine;
@@ -213,8 +213,10 @@ class cluster::batch_run {
       std::copy_n(&all[at], one.size(), one.begin());
       last_.add(std::bit_cast<step_report>(one));
     }
+    owner_->broken_ = last_.unsettled != 0;
     long_logs_ += last_[counter::long_logs];
-    if (last_[counter::outgrown] != 0) wanted_.entries = pass_.shape.entries * needs::log_factor;
+    if (last_[counter::outgrown] != 0)
+      wanted_.entries = pass_.shape.entries * slot_shape::log_factor;
     wanted_.width = std::max(wanted_.width, static_cast<u32>(last_[counter::widest]));
     outgrown_ = outgrown_ || last_[counter::outgrown] != 0 || last_[counter::widest] != 0;
   }

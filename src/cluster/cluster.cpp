@@ -14,7 +14,7 @@ namespace {
 /// With as many inputs in a step, the time to start and end it hardly counts.
 u32 pace_of(const backend& device) {
   return device.kind() == device::gpu
-             ? std::min(std::bit_floor(device.processors() * 4096), 1U << 20U)
+             ? std::min(std::bit_floor(device.processors() * 2048), 1U << 20U)
              : 1U << 14U;
 }
 
@@ -40,6 +40,9 @@ cluster::cluster(std::unique_ptr<transport> link, const processes& among, const 
   // An object is sent as late as can be, but early enough that its next writer seldom waits.
   const step constants{.identity = identity,
                        .cluster = layout_,
+                       .replicated_ranks = layout_.group_size == 1
+                                               ? 0
+                                               : ranks - (ranks % layout_.group_size == 1 ? 1 : 0),
                        .most_behind = versions - 1,
                        .refresh_at = versions - 1 - ((versions + 2) / 8),
                        .one_process = link_->own_ranks().count == ranks};
@@ -64,14 +67,22 @@ cluster::cluster(std::unique_ptr<transport> link, const processes& among, const 
         std::min(pace, std::max(64U, pace_of(*one.device()) / static_cast<u32>(one.ranks().count)));
   const word slowest =
       agree(*link_, collective::runtime,
-            {{"the device (1 is the GPU, 2 the CPU)", static_cast<word>(device->kind())}},
+            {{"the device (1 is the GPU, 2 the CPU)", static_cast<word>(device->kind())},
+             {"the outboxes' capacity", among.outbox_capacity}},
             {~word{pace}})
           .front();
   limits_ = {.ranks = ranks,
              .depth = link_->depth(),
              .device_pace = static_cast<u32>(~slowest),
              .outbox_capacity = among.outbox_capacity,
+             .on_gpu = device->kind() == device::gpu,
              .replicated = layout_.group_size > 1};
+}
+
+void cluster::require_sound() const {
+  if (broken_)
+    throw error(
+        "this runtime cannot be used any more: an error ended a batch with transactions under way");
 }
 
 u32 cluster::enrol(const std::shared_ptr<spread_array>& array) {

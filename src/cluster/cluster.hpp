@@ -24,6 +24,9 @@ class cluster {
           const std::shared_ptr<backend>& device, const control* identity);
 
   transport& link() const { return *link_; }
+  /// Throws if an error has left transactions half done.
+  void require_sound() const;
+
   backend& first_device() const { return *crews_.front().device(); }
   const grouping& layout() const { return layout_; }
 
@@ -58,7 +61,7 @@ class cluster {
   size_t tabled_arrays_ =
       ~size_t{0};  ///< how many are in the crews' tables; none such after an enrolment
   std::map<const step_kernel*, habits> habits_;
-  bool broken_ = false;  ///< an error ended a batch with transactions under way
+  bool broken_ = false;  ///< transactions are under way; between calls, an error has left them so
 };
 
 }  // namespace txlane::detail

@@ -29,13 +29,11 @@ crew::crew(std::shared_ptr<backend> device, extent ranks, const step& constants)
     states_.emplace_back(local, plan_.first_rank + local, plan_.cluster);
 
   const size_t outboxes = ranks.count * plan_.outboxes_of_a_rank();
-  plan_.outbox_states = at_least<queue_state>(outbox_states_, outboxes);
+  plan_.tails = at_least<word>(tails_, outboxes * outbox::tail_stride);
   plan_.counts = at_least<word>(counts_, ranks.count * counter_stride);
-  for (const buffer* memory : {&outbox_states_, &counts_})
+  for (const buffer* memory : {&tails_, &counts_})
     device_->zero(memory->data(), memory->bytes(), queue_);
   figures_ = device_->host_memory((outboxes + (ranks.count * counter_stride)) * sizeof(u32));
-  start_collecting(*device_, queue_, plan_, static_cast<u32>(ranks.count),
-                   static_cast<u32*>(figures_.get()));
   device_->wait(queue_);
 }
 
@@ -49,7 +47,9 @@ void crew::set_parts(std::vector<part> table) {
 }
 
 void crew::make_retries(size_t capacity) {
-  if (!retries_.empty() && retries_.front().capacity() >= capacity) return;
+  // An error between passes leaves the last batch's retries behind.
+  const bool left = std::ranges::any_of(states_, &rank_state::has_retries);
+  if (!left && !retries_.empty() && retries_.front().capacity() >= capacity) return;
   retries_.clear();
   std::vector<queue_storage> queues;
   std::vector<queue_ref<word>> refs;
@@ -71,8 +71,9 @@ void crew::begin_batch(const batch& work, const void* inputs, const outputs& out
     states_[local].begin_batch(blocks.of(static_cast<u32>(ranks_.first - own_ranks.first) + local));
 
   plan_.stale = work.options.stale_reads && !work.options.ordered && plan_.most_behind != 0;
+  plan_.ordered = work.options.ordered;
   plan_.first_input = mine.first;
-  plan_.input_size = work.input_size;
+  plan_.input_size = static_cast<u32>(work.input_size);
   plan_.inputs = static_cast<const char*>(inputs) + (mine.first * work.input_size);
   plan_.out = out;
   plan_.out.statuses += mine.first;
@@ -102,14 +103,18 @@ void crew::end_batch() {
 }
 
 void crew::begin_pass(const pass_layout& pass) {
-  plan_.shape = pass.shape;
   plan_.solo = pass.solo;
   plan_.bag_words = pass.bag_words;
   std::ranges::copy(pass.rows, std::begin(plan_.rows));
-  const size_t words = ranks_.count * pass.shape.slots * pass.shape.words();
-  plan_.slots = at_least<word>(slots_, words);
+  take_bags();
+  // A pass leaves every slot free, so the next one of the same shape can use them as they are.
+  if (plan_.shape == pass.shape) return;
+  plan_.shape = {};
+  plan_.slots_words = pass.shape.slots * pass.shape.words();
+  plan_.slots = at_least<word>(slots_, ranks_.count * plan_.slots_words);
   plan_.free_lists = at_least<u32>(free_lists_, ranks_.count * pass.shape.slots);
-  if (pass.shape.indexed()) device_->zero(plan_.slots, words * sizeof(word), queue_);
+  device_->zero(plan_.slots, ranks_.count * plan_.slots_words * sizeof(word), queue_);
+  plan_.shape = pass.shape;
 }
 
 void crew::restart_sweeps() {
@@ -160,7 +165,7 @@ std::array<worklist, phases> crew::upload_work() {
   return lists;
 }
 
-void crew::start_step(const orders& told, word number, std::vector<parcel>& arrived) {
+void crew::take_bags() {
   const outbox_row refreshes = plan_.rows[static_cast<u32>(mail::refresh)];
   blank_.memory = device_.get();
   blank_.keeps = {};
@@ -169,6 +174,10 @@ void crew::start_step(const orders& told, word number, std::vector<parcel>& arri
       refresh_bags_.take(device_, ranks_.count * refreshes.capacity * refreshes.words, queue_)};
   plan_.bag = static_cast<word*>(blank_.keeps[0].get());
   plan_.refresh_bag = static_cast<word*>(blank_.keeps[1].get());
+}
+
+void crew::start_step(const orders& told, word number, std::vector<parcel>& arrived) {
+  take_bags();
   plan_.number = number;
 
   fetch_far_messages(arrived);
@@ -191,12 +200,12 @@ void crew::start_step(const orders& told, word number, std::vector<parcel>& arri
 
 step_report crew::finish_step(const orders& told, std::vector<parcel>& parcels) {
   device_->wait(queue_);
-  const auto* sizes = static_cast<const u32*>(figures_.get());
-  const u32* counts = sizes + (ranks_.count * plan_.outboxes_of_a_rank());
+  const auto* tails = static_cast<const u32*>(figures_.get());
+  const u32* counts = tails + (ranks_.count * plan_.outboxes_of_a_rank());
   step_report sum;
   for (size_t local = 0; local < states_.size(); ++local) {
-    states_[local].post(plan_, sizes, blank_, parcels);
-    sum.add(states_[local].report(told, counts + (local * counter_stride)));
+    states_[local].post(plan_, tails, blank_, parcels);
+    sum.add(states_[local].report(told, plan_, counts + (local * counter_stride)));
   }
   return sum;
 }

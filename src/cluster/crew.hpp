@@ -41,6 +41,7 @@ class crew {
   template <class T>
   T* at_least(buffer& memory, size_t count);
   void make_retries(size_t capacity);
+  void take_bags();
   void fetch_far_messages(std::vector<parcel>& arrived);
   std::array<worklist, phases> upload_work();
 
@@ -61,7 +62,7 @@ class crew {
   buffer slots_;
   buffer free_lists_;
   buffer counts_;
-  buffer outbox_states_;
+  buffer tails_;
   buffer segments_;
   buffer far_messages_;
   buffer retry_table_;

@@ -17,7 +17,7 @@ class dispatch {
     const stage before = state_.at;
     if ((before == stage::asking || before == stage::checking) && post_asks())
       state_.at = before == stage::asking ? stage::waiting : stage::checked;
-    if (state_.at == stage::checked && slot_.awaited() == 0) judge();
+    if (state_.at == stage::checked && state_.awaited == 0) judge();
     if (state_.at == stage::ending && release_all()) end();
     // Two that made each other lose would do so again if they woke together.
     if (before == stage::resting &&
@@ -26,8 +26,11 @@ class dispatch {
             0)
       state_.at = stage::waiting;
     if (before != stage::free && before != stage::waiting) slot_.set(state_);
-    if (state_.at == stage::free)
-      here_.free_list()[warp::number_together(here_.tally(counter::free_slots))] = number_;
+    const u32 group = here_.plan->shape.group;
+    const bool group_free =
+        group == 1 ? state_.at == stage::free : warp::vote(state_.at != stage::free) == 0;
+    if (group_free && (number_ & (group - 1)) == 0)
+      here_.free_list()[warp::number_together(here_.tally(counter::free_groups))] = number_;
   }
 
  private:
@@ -35,33 +38,34 @@ class dispatch {
   static constexpr u32 most_losses = 6;
   static constexpr u32 losses_before_owning = 2;
 
-  TXLANE_DETAIL_INLINE bool post_asks() const {
+  TXLANE_DETAIL_INLINE bool post_asks() {
     const bool checking = state_.at == stage::checking;
-    word posted = 0;
-    bool all = true;
-    for (u32 entry = 0; entry < state_.count && all; ++entry) {
+    for (u32 entry = 0; entry < state_.count; ++entry) {
       entry_head head = slot_.head(entry);
+      if (head.has(entry_head::written)) {  // The replay will write it again.
+        head.bits &= ~entry_head::written;
+        slot_.set(entry, head);
+      }
       if (checking ? !was_read(head) : head.is() != reply::unasked) continue;
       const part& of = *here_.part_of(head.key());
       const word index = object_key::index(head.key());
       if (of.own.has(index)) continue;
-      word* ask = here_.post(mail::ask, of.whole.home(index));
-      all = ask != nullptr;
-      if (!all) break;
+      word* ask = here_.post(mail::ask, of.home(index));
+      if (ask == nullptr) return false;
       if (checking) head = head.with(mode::check);
       ask[0] = head.bits;
       ask[1] =
           entry_note{.entry = slot_.name_of(entry), .version = checking ? slot_.version(entry) : 0}
               .pack();
       slot_.set(entry, head.with(reply::asked));
-      ++posted;
+      ++state_.awaited;
     }
-    if (posted != 0) slot_.awaited() += posted;
-    return all;
+    return true;
   }
 
   static TXLANE_DETAIL_INLINE bool was_read(entry_head head) {
-    return head.wants() == mode::look && head.is() == reply::granted && head.has(entry_head::used);
+    return head.wants() == mode::look && head.is() == reply::granted &&
+           !head.has(entry_head::guessed);
   }
 
   /// The other ranks have checked their objects, and this one checks its own.
@@ -96,28 +100,33 @@ class dispatch {
       home_object(here_, of, key).release(value);
       return true;
     }
-    word* message = here_.post(mail::release, of.whole.home(object_key::index(key)));
+    word* message = here_.post(mail::release, of.home(object_key::index(key)));
     if (message == nullptr) return false;
     message[0] = (key << object_key::spare_bits) | (value.first != nullptr ? 1 : 0);
     if (value.first != nullptr) copy_words({.first = message + 1}, value, of.words);
     return true;
   }
 
-  /// With all its objects given up, it rests before another attempt, or reports and frees the slot.
+  /// With all its objects given up, it starts again in another slot, or reports.
   TXLANE_DETAIL_INLINE void end() {
     const fate ended = state_.ended;
-    const bool again = !is_decided(ended) && ended != fate::no_room &&
-                       state_.losses < most_losses && !here_.plan->solo;
-    if (!again && state_.answered == 0 && !report()) return;
+    const bool lost = !is_decided(ended) && ended != fate::no_room;
+    const bool restarted = lost && state_.losses < most_losses && !here_.plan->solo && restart();
+    if (!restarted && state_.answered == 0 && !report()) return;
     if (state_.answered == 0 && ended != fate::no_room) here_.count(counter_for(ended));
-    const u32 losses = state_.losses + (ended == fate::escalated ? 0U : 1U);
-    const bool owning = state_.owns_all != 0 || ended == fate::escalated ||
-                        (ended == fate::invalid && losses >= losses_before_owning);
     state_ = slot_state();
-    if (!again) return;
-    state_.at = ended == fate::escalated ? stage::waiting : stage::resting;
-    state_.losses = losses & 15U;
-    state_.owns_all = owning ? 1 : 0;
+  }
+
+  TXLANE_DETAIL_INLINE bool restart() const {
+    word* message = here_.post(mail::kept, 0);
+    if (message == nullptr) return false;
+    const bool escalated = state_.ended == fate::escalated;
+    const u32 losses = state_.losses + (escalated ? 0U : 1U);
+    const bool owning = state_.owns_all != 0 || escalated ||
+                        (state_.ended == fate::invalid && losses >= losses_before_owning);
+    message[0] = forward_note{.from = slot_.origin(), .losses = losses, .owns_all = owning}.pack();
+    copy_words({.first = message + 1}, slot_.input(), here_.plan->shape.input_words);
+    return true;
   }
 
   static TXLANE_DETAIL_INLINE counter counter_for(fate ended) {
@@ -134,7 +143,7 @@ class dispatch {
                            .way = state_.remote != 0 ? lane::slow : near,
                            .ended = state_.ended};
     const bool decided = is_decided(note.ended);
-    const bool placed = decided && here_.plan->out.places != nullptr;
+    const bool placed = decided && here_.plan->ordered;
     if (own) {
       here_.conclude(note, slot_.result(), placed ? slot_.place() : 0);
       return true;

@@ -13,9 +13,11 @@ TXLANE_DETAIL_INLINE spaced message_in(station here, const segment& some, mail k
 TXLANE_DETAIL_INLINE spaced payload_of(spaced message) { return {.first = &message[1]}; }
 
 struct receive {
+  static constexpr u32 fewest_blocks = 16;
+
   TXLANE_DETAIL_INLINE void operator()(station here, const segment& some, u32 item) const {
-    if (some.what == job::refuse)
-      return refuse(here, some.from, message_in(here, some, mail::forward, item)[0]);
+    if (some.what == job::refuse || some.what == job::keep_again)
+      return turn_away(here, some, message_in(here, some, mail::forward, item));
     const mail kind = some.what == job::settle ? mail::refresh : static_cast<mail>(some.what);
     const spaced message = message_in(here, some, kind, item);
     if (kind == mail::forward || kind == mail::kept) adopt(here, some, item, message);
@@ -25,41 +27,52 @@ struct receive {
   }
 
  private:
+  static constexpr u32 losses_before_resting = 3;
+
   static TXLANE_DETAIL_INLINE void adopt(station here, const segment& some, u32 item,
                                          spaced message) {
     const auto place = static_cast<u32>(some.first) + item;
-    const slot mine = here.slot_at(place < some.listed ? here.free_list()[place]
-                                                       : some.unused + (place - some.listed));
-    mine.set(slot_state{.at = stage::waiting});
-    mine.set(slot_origin{.input = message[0], .rank = some.from});
-    mine.awaited() = 0;
+    const u32 group = here.plan->shape.group;
+    const slot mine =
+        here.slot_at(place < some.listed ? here.free_list()[place / group] + (place & (group - 1))
+                                         : some.unused + (place - some.listed));
+    const forward_note note = forward_note::unpack(message[0]);
+    slot_state state{.at = note.losses < losses_before_resting ? stage::waiting : stage::resting};
+    state.losses = note.losses & 15U;
+    state.owns_all = note.owns_all ? 1 : 0;
+    mine.set(state);
+    mine.set(note.from);
     copy_words(mine.input(), payload_of(message), here.plan->shape.input_words);
   }
 
-  /// The results' outbox has room for this: nothing else posts there before the last phase.
-  static TXLANE_DETAIL_INLINE void refuse(station here, u32 submitter, word input) {
-    const result_note note{.input = input, .ended = fate::no_room};
+  /// Both outboxes have room for this: nothing else posts there in this phase.
+  static TXLANE_DETAIL_INLINE void turn_away(station here, const segment& some, spaced message) {
     here.count(counter::stalls);
-    if (submitter == here.rank()) here.conclude(note, {}, 0);
-    else *here.post(mail::result, submitter) = note.pack();
+    if (some.what == job::keep_again)
+      return copy_words({.first = here.post(mail::kept, 0)}, message,
+                        1 + here.plan->shape.input_words);
+    *here.post(mail::result, some.from) =
+        result_note{.input = forward_note::unpack(message[0]).from.input, .ended = fate::no_room}
+            .pack();
   }
 
   static TXLANE_DETAIL_INLINE void take_answer(station here, spaced message) {
     const entry_note note = entry_note::unpack(message[0]);
-    const slot asker = here.slot_at(note.entry % here.plan->shape.slots);
-    const u32 entry = note.entry / here.plan->shape.slots;
+    const u32 entries = here.plan->shape.entries;
+    const slot asker = here.slot_at(note.entry / entries);
+    const u32 entry = note.entry & (entries - 1);
     const entry_head head = asker.head(entry);
     asker.set(entry, head.with(note.is));
     if (note.is == reply::granted && head.wants() != mode::check) {
       copy_words(asker.before(entry), payload_of(message), here.part_of(head.key())->words);
       if (head.wants() == mode::look) asker.set_version(entry, note.version);
     }
-    add_to(&asker.awaited(), ~word{0});
+    asker.count_answer();
   }
 
   static TXLANE_DETAIL_INLINE void take_result(station here, spaced message) {
     const result_note note = result_note::unpack(message[0]);
-    const bool placed = here.plan->out.places != nullptr && is_decided(note.ended);
+    const bool placed = here.plan->ordered && is_decided(note.ended);
     here.conclude(note, payload_of(message),
                   placed ? message[1 + here.plan->shape.result_words] : 0);
   }
@@ -78,6 +91,8 @@ struct receive {
 };
 
 struct serve {
+  static constexpr u32 fewest_blocks = 16;
+
   TXLANE_DETAIL_INLINE void operator()(station here, const segment& some, u32 item) const {
     if (some.what == job::sweep) {
       const word key = some.first + item;

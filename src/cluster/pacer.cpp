@@ -1,7 +1,6 @@
 #include "cluster/pacer.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 
 namespace txlane::detail {
 namespace {
@@ -13,7 +12,7 @@ constexpr word longest_period = 48;
 constexpr word enough_endings = 32;
 
 /// Objects stay owned for several steps, so the best pace has many losses.
-const double best_lost_share = std::getenv("LOST") ? std::atof(std::getenv("LOST")) : 0.25;
+constexpr double best_lost_share = 0.2;
 constexpr double thrashing_lost_share = 0.6;
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <txlane/platform/error.hpp>
+
 namespace txlane::detail {
 namespace {
 
@@ -20,6 +22,11 @@ slot_shape shape_for(const batch_limits& limits, needs wanted, bool solo) {
   const word affordable = std::min<word>(limits.device_pace * words_for_each_pace / shape.words(),
                                          entry_note::most_entries / shape.entries);
   shape.slots = solo ? 1 : static_cast<u32>(std::clamp<word>(affordable, 1, limits.most_slots()));
+  // Where slots are few, or their transactions long, one straggler should not hold up a group.
+  if (limits.on_gpu && shape.slots >= 4096 && !shape.indexed()) shape.group = warp::most_lanes;
+  shape.slots -= shape.slots % shape.group;
+  if (shape.words() > ~u32{0})
+    throw error("out of memory: a transaction on several ranks needs a log of over 32 GiB");
   return shape;
 }
 
@@ -46,7 +53,7 @@ pass_layout lay_out_pass(const batch_limits& limits, needs wanted, bool solo) {
     pass.bag_words += word{words} * capacity * outboxes;
   };
   add(mail::forward, 1 + shape.input_words, inputs, limits.ranks);
-  add(mail::kept, 1 + shape.input_words, capped(pass.most_pace), 1);
+  add(mail::kept, 1 + shape.input_words, capped(2 * pass.most_pace), 1);
   add(mail::ask, 2, objects, limits.ranks);
   add(mail::release, 1 + shape.width, objects, limits.ranks);
   // These two must never refuse a reply to what has arrived, which is up to `depth` parcels.

@@ -9,10 +9,7 @@ namespace txlane::detail {
 
 /// What a body's transactions have been found to need.
 struct needs {
-  static constexpr u32 shortest_log = 4;
-  static constexpr u32 log_factor = 8;
-
-  u32 entries = shortest_log;
+  u32 entries = slot_shape::shortest_log;
   u32 width = 1;
 };
 
@@ -23,6 +20,7 @@ struct batch_limits {
   u32 device_pace = 0;  ///< the most inputs that a rank's share of its device may start in a step
   u32 most_pace = 0;    ///< the same for this batch, which may be too small for that
   u32 outbox_capacity = 0;  ///< a further limit, unless 0
+  bool on_gpu = false;
   bool replicated = false;
   size_t input_size = 0;
   size_t result_size = 0;

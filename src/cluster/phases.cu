@@ -8,29 +8,23 @@ namespace txlane::detail {
 namespace {
 
 struct send {
+  static constexpr u32 fewest_blocks = 12;
+
   TXLANE_DETAIL_INLINE void operator()(station here, const segment& /*some*/, u32 item) const {
     dispatch(here, item).run();
   }
 };
 
 struct collect {
-  queue_state* outboxes;
-  u32 outbox_count;
+  word* tails;
+  u32 outboxes;
   word* counts;
   u32* figures;
 
   TXLANE_FN void operator()(size_t i) const {
-    if (i >= outbox_count) {
-      figures[i] = static_cast<u32>(counts[i - outbox_count]);
-      counts[i - outbox_count] = 0;
-      return;
-    }
-    queue_state& box = outboxes[i];
-    figures[i] = ends{box.head_and_tail}.tail();
-    box.head_and_tail = ends::empty_at(0).both;
-    // One that was full stays wary, until a step leaves it empty or takes it far from its start.
-    word& wary = box.wary[static_cast<u32>(side::push)];
-    if (wary != 0) wary = figures[i] != 0 ? ticket_office::wary_since(0) : 0;
+    word& figure = i < outboxes ? tails[i * outbox::tail_stride] : counts[i - outboxes];
+    figures[i] = static_cast<u32>(figure);
+    figure = 0;
   }
 };
 
@@ -54,11 +48,11 @@ void start_sending(backend& on, stream queue, const step& plan, const worklist& 
 }
 
 void start_collecting(backend& on, stream queue, const step& plan, u32 ranks, u32* figures) {
-  const collect work{.outboxes = plan.outbox_states,
-                     .outbox_count = ranks * plan.outboxes_of_a_rank(),
+  const collect work{.tails = plan.tails,
+                     .outboxes = ranks * plan.outboxes_of_a_rank(),
                      .counts = plan.counts,
                      .figures = figures};
-  const u32 count = work.outbox_count + (ranks * counter_stride);
+  const u32 count = work.outboxes + (ranks * counter_stride);
   const u32 lanes = on.kind() == device::gpu ? count : 1;
   launch(on, queue, lanes, share_of_indices<collect>{work, count, lanes});
 }

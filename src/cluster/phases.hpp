@@ -15,7 +15,7 @@ void start_serving(backend& on, stream queue, const step& plan, const worklist& 
 /// Posts what each slot owes, and lists the free ones.
 void start_sending(backend& on, stream queue, const step& plan, const worklist& list);
 
-/// Writes each outbox's size and then each rank's counters to `figures`, and resets them all.
+/// Writes each outbox's tail and then each rank's counters to `figures`, and resets them all.
 void start_collecting(backend& on, stream queue, const step& plan, u32 ranks, u32* figures);
 
 }  // namespace txlane::detail

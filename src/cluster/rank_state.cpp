@@ -31,7 +31,10 @@ rank_state::rank_state(u32 local, u32 rank, const grouping& cluster)
       acknowledged_(cluster.ranks),
       to_acknowledge_(cluster.ranks) {}
 
-void rank_state::begin_batch(extent inputs) { fresh_ = inputs; }
+void rank_state::begin_batch(extent inputs) {
+  fresh_ = inputs;
+  retries_ = 0;
+}
 
 void rank_state::add(work_by_phase& work, phase when, segment some) const {
   some.local = local_;
@@ -64,7 +67,7 @@ void rank_state::adopt(segment forwards, const step& plan, work_by_phase& work) 
   adopted_ += forwards.count;
   add(work, phase::receiving, forwards);
 
-  refused.what = job::refuse;
+  refused.what = static_cast<mail>(forwards.what) == mail::kept ? job::keep_again : job::refuse;
   refused.count -= forwards.count;
   refused.messages += word{forwards.count} * plan.rows[static_cast<u32>(mail::forward)].words;
   add(work, phase::receiving, refused);
@@ -72,7 +75,8 @@ void rank_state::adopt(segment forwards, const step& plan, work_by_phase& work) 
 
 void rank_state::plan_step(const orders& told, const step& plan, std::span<const part> parts,
                            work_by_phase& work) {
-  used_slots_ += adopted_ - std::min(adopted_, listed_);
+  const u32 group = plan.shape.group;
+  used_slots_ += (adopted_ - std::min(adopted_, listed_) + group - 1) / group * group;
   adopted_ = 0;
   settle(plan, work);
   sweep(told, plan, parts, work);
@@ -153,13 +157,13 @@ void rank_state::sweep(const orders& told, const step& plan, std::span<const par
   if (!told.sweep_once) restart_sweep();
 }
 
-void rank_state::post(const step& plan, const u32* sizes, const parcel& blank,
+void rank_state::post(const step& plan, const u32* tails, const parcel& blank,
                       std::vector<parcel>& parcels) {
   const auto contents = [&](mail kind, u32 to) {
-    const size_t count = sizes[plan.outbox_number(local_, kind, to)];
+    const size_t count = tails[plan.outbox_number(local_, kind, to)];
     if (count == 0) return std::span<const word>();
     const outbox box = plan.outbox_of(local_, kind, to);
-    return std::span<const word>(box.slots, count * box.words);
+    return std::span<const word>(box.slots, std::min<size_t>(count, box.capacity) * box.words);
   };
   const std::span<const word> changes = contents(mail::refresh, 0);
   if (!changes.empty()) unacknowledged_.push_back({.messages = changes, .keep = blank.keeps[1]});
@@ -182,7 +186,7 @@ void rank_state::post(const step& plan, const u32* sizes, const parcel& blank,
   }
 }
 
-step_report rank_state::report(const orders& told, const u32* counts) {
+step_report rank_state::report(const orders& told, const step& plan, const u32* counts) {
   step_report mine;
   std::copy_n(counts, counters, mine.counts.begin());
   const auto chained = static_cast<u32>(mine[counter::chained]);
@@ -191,7 +195,7 @@ step_report rank_state::report(const orders& told, const u32* counts) {
   under_way_ -= mine.finished() + mine[counter::returned];
   retries_ += mine[counter::returned];
 
-  listed_ = static_cast<u32>(mine[counter::free_slots]);
+  listed_ = static_cast<u32>(mine[counter::free_groups]) * plan.shape.group;
   if (listed_ == used_slots_) listed_ = used_slots_ = 0;
 
   mine.retries = retries_;

@@ -46,6 +46,7 @@ class rank_state {
   rank_state(u32 local, u32 rank, const grouping& cluster);
 
   void begin_batch(extent inputs);
+  bool has_retries() const { return retries_ != 0; }
   void restart_sweep() { sweep_key_ = 0; }
 
   /// Lists the work that a parcel brings.
@@ -54,9 +55,9 @@ class rank_state {
   void plan_step(const orders& told, const step& plan, std::span<const part> parts,
                  work_by_phase& work);
 
-  /// Adds what it must send to `parcels`, given its outboxes' sizes. `blank` says where they lie.
-  void post(const step& plan, const u32* sizes, const parcel& blank, std::vector<parcel>& parcels);
-  step_report report(const orders& told, const u32* counts);
+  /// Adds what it must send to `parcels`, given its outboxes' tails. `blank` says where they lie.
+  void post(const step& plan, const u32* tails, const parcel& blank, std::vector<parcel>& parcels);
+  step_report report(const orders& told, const step& plan, const u32* counts);
 
  private:
   struct refresh {

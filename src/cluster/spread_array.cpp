@@ -43,9 +43,11 @@ void spread_array::allocate(stream on) {
   ranks_->for_each_crew(on, [&](crew& one, stream queue) {
     for (auto rank = static_cast<u32>(one.ranks().first); rank < one.ranks().end(); ++rank) {
       part& mine = parts_[rank - ranks_->link().own_ranks().first];
-      mine = {.whole = whole_,
-              .own = whole_.of(rank),
+      mine = {.own = whole_.of(rank),
               .group = whole_.of(ranks_->layout().group_of(rank)),
+              .size = size(),
+              .reciprocal = ~word{0} / std::max<word>(size(), 1),
+              .ranks = whole_.ranks,
               .words = words()};
       const auto zeroed = [&](size_t count, size_t size_of_each) {
         const buffer& made = memory_.emplace_back(one.device(), count, size_of_each, queue);
@@ -69,8 +71,9 @@ void spread_array::copy_in(extent objects, const void* values, bool repeat, stre
         const extent some = overlap(objects, mine.own);
         if (some.count == 0) continue;
         const size_t skipped = repeat ? 0 : (some.first - objects.first) * object_size_;
-        put_values({one.device(), queue, some.count, object_size_}, mine.cell_of(some.first),
-                   static_cast<const char*>(values) + skipped, repeat);
+        put_values({one.device(), queue, some.count, object_size_},
+                   mine.cell_of(some.first, words()), static_cast<const char*>(values) + skipped,
+                   repeat);
       }
     });
   });
@@ -104,12 +107,16 @@ void spread_array::read_pieces(extent objects, stream on,
     in_pieces(some.count, object_size_, [&](size_t done, size_t count) {
       const extent piece{.first = some.first + done, .count = count};
       buffer on_device;
-      std::vector<std::byte> on_host(one_process ? 0 : count * object_size_);
-      ranks_->for_each_crew(on, [&](crew& one, stream queue) {
-        if (!one.ranks().has(home)) return;
-        if (one_process) on_device = buffer(one.device(), count, object_size_, queue);
-        get_values({one.device(), queue, count, object_size_}, part_of(home).cell_of(piece.first),
-                   one_process ? on_device.data() : on_host.data());
+      std::vector<std::byte> on_host;
+      together(link, [&] {
+        on_host.resize(one_process ? 0 : count * object_size_);
+        ranks_->for_each_crew(on, [&](crew& one, stream queue) {
+          if (!one.ranks().has(home)) return;
+          if (one_process) on_device = buffer(one.device(), count, object_size_, queue);
+          get_values({one.device(), queue, count, object_size_},
+                     part_of(home).cell_of(piece.first, words()),
+                     one_process ? on_device.data() : on_host.data());
+        });
       });
       link.broadcast(on_host, home);
       take(piece, home, one_process ? on_device.data() : on_host.data());

@@ -82,15 +82,21 @@ buffer run_batch(core& owner, const batch& work, outcome<void>& done) {
   };
   cluster* ranks = owner.ranks();
   const auto on_every_rank = [&](const auto& step) {
-    if (ranks != nullptr) together(ranks->link(), step);
+    if (ranks != nullptr) together(ranks->link(), step, collective::batch);
     else step();
   };
-  buffer results = per_input(work.result_size);
-  buffer statuses = per_input(sizeof(status));
-  buffer places = per_input(work.options.ordered ? sizeof(word) : 0);
+  buffer results;
+  buffer statuses;
+  buffer places;
   buffer copied_inputs;
-  const void* inputs = within_reach(turn.device(), work.inputs, work.count * work.input_size,
-                                    copied_inputs, turn.queue());
+  const void* inputs = nullptr;
+  on_every_rank([&] {
+    results = per_input(work.result_size);
+    statuses = per_input(sizeof(status));
+    places = per_input(work.options.ordered ? sizeof(word) : 0);
+    inputs = within_reach(turn.device(), work.inputs, work.count * work.input_size, copied_inputs,
+                          turn.queue());
+  });
   first_exception caught;
   const outputs out{.statuses = statuses.data<status>(),
                     .results = results.data(),

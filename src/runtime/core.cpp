@@ -77,7 +77,9 @@ core::core(const processes& among, const options& chosen)
 core::turn::turn(core& owner, std::optional<stream> callers)
     : core_(&owner),
       lock_(lock_outside_bodies(owner.mutex_)),
-      queue_(owner.backend_->enter(callers)) {}
+      queue_(owner.backend_->enter(callers)) {
+  if (owner.ranks_) owner.ranks_->require_sound();
+}
 
 domain core::turn::home(bool with_arena) const {
   const u32 pages = arena_pages(*device());

@@ -47,6 +47,7 @@ struct history {
   std::vector<recorded_transaction> transactions;  ///< a writer is an index in here
   std::vector<stamp> final_values;
   std::uint32_t max_versions = 1;
+  bool many_ranks = false;
   std::vector<std::size_t> order;  ///< a claimed serial order, or empty
 };
 

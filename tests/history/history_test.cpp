@@ -47,5 +47,36 @@ TEST_P(histories, keep_stale_reads_within_k_versions) {
   expect_clean({.where = GetParam(), .how = driver::mixed_batch, .max_versions = 8});
 }
 
+/// Each seed gives the link other delays, and the cluster another shape.
+void expect_clean_on_ranks(scenario chosen) {
+  for (std::uint32_t i = 0; i < 4; ++i) {
+    chosen.seed += 7;
+    chosen.ranks = std::array{2, 3, 4, 7}.at(i);
+    chosen.objects = (chosen.where == device::gpu ? 256U : 21U) << (2 * (i % 2));
+    chosen.most_accesses = i % 3 == 0 ? 4 : 7;
+    chosen.wide = i >= 1;
+    chosen.max_replicas = i == 3 ? 2 : 1000;
+    chosen.devices = i == 2 ? 3 : 1;
+    chosen.outbox_capacity = i == 1 ? 8 : 0;
+    EXPECT_EQ(find_anomaly(record(chosen)), "") << chosen.ranks << " ranks";
+  }
+}
+
+TEST_P(histories, on_many_ranks_are_serializable) {
+  expect_clean_on_ranks({.where = GetParam(), .how = driver::update_batch});
+  expect_clean_on_ranks({.where = GetParam(), .how = driver::mixed_batch});
+}
+
+TEST_P(histories, on_many_ranks_agree_with_the_reported_order) {
+  expect_clean_on_ranks({.where = GetParam(), .how = driver::mixed_batch, .ordered = true});
+}
+
+TEST_P(histories, on_many_ranks_keep_replicas_within_k_versions) {
+  for (const int k : {2, 8, 32}) {
+    SCOPED_TRACE(k);
+    expect_clean_on_ranks({.where = GetParam(), .how = driver::mixed_batch, .max_versions = k});
+  }
+}
+
 }  // namespace
 }  // namespace txlane::test

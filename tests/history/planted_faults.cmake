@@ -1,7 +1,6 @@
 # Builds the recorder against a copy of the protocol with one fault planted in it, so that the
 # product has no switch that could turn a fault on.
-function(plant_fault name sound faulty strict_symptom stale_symptom)
-  set(header txlane/stm/attempt.hpp)
+function(plant_fault name header sound faulty)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/${header})
   file(READ ${PROJECT_SOURCE_DIR}/include/${header} text)
   string(REPLACE "${sound}" "${faulty}" planted "${text}")
@@ -10,11 +9,19 @@ function(plant_fault name sound faulty strict_symptom stale_symptom)
   endif()
   file(CONFIGURE OUTPUT ${name}/${header} CONTENT "${planted}" @ONLY)
 
-  add_test_program(test_${name} history/planted_fault_test.cpp history/recorder.cu)
+  add_test_program(test_${name} history/recorder.cu ${ARGN})
   target_include_directories(test_${name} BEFORE PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name})
+endfunction()
+
+function(plant_on_one_rank name sound faulty strict_symptom stale_symptom)
+  plant_fault(${name} txlane/stm/attempt.hpp "${sound}" "${faulty}" history/planted_fault_test.cpp)
   target_compile_definitions(test_${name} PRIVATE STRICT_SYMPTOM="${strict_symptom}" STALE_SYMPTOM="${stale_symptom}")
 endfunction()
 
-plant_fault(dropped_validation "valid = false" "valid = true" "cycle" "K bound")
-plant_fault(early_release "owns_wide_ = owns_wide_ || wide"
+plant_on_one_rank(dropped_validation "valid = false" "valid = true" "cycle" "K bound")
+plant_on_one_rank(early_release "owns_wide_ = owns_wide_ || wide"
   "release(entry_for(at, wide, seen), false), owns_wide_ = owns_wide_ || wide" "lost update" "lost update")
+
+# Homes serve other ranks from a compiled phase, which must have the fault too.
+plant_fault(no_k_check txlane/cluster/home.hpp "behind(tag) >= here_.plan->most_behind" "behind(tag) >= most_versions - 2"
+  history/no_k_check_test.cpp ${PROJECT_SOURCE_DIR}/src/cluster/phases.cu)

@@ -119,8 +119,15 @@ std::vector<std::size_t> run_batch(runtime& rt, const actor& self, std::size_t c
 }  // namespace
 
 history record(const scenario& chosen) {
-  const std::size_t count = chosen.where == device::gpu ? 30'000 : 6'000;
-  runtime rt({.device = chosen.where, .max_versions = chosen.max_versions});
+  const std::size_t count =
+      (chosen.where == device::gpu ? 30'000U : 6'000U) / (chosen.ranks > 1 ? 3 : 1);
+  runtime rt(detail::processes{.scramble_seed = chosen.seed,
+                               .devices = chosen.devices,
+                               .outbox_capacity = chosen.outbox_capacity},
+             {.device = chosen.where,
+              .ranks = chosen.ranks,
+              .max_versions = chosen.max_versions,
+              .max_replicas = chosen.max_replicas});
   const app::plain_device raw(chosen.where);
   const array<stamp> narrow(rt, chosen.objects);
   const array<wide_stamp> wide(rt, chosen.objects);
@@ -134,7 +141,8 @@ history record(const scenario& chosen) {
                    .clock = timed ? clock.data() : nullptr};
 
   history recorded{.final_values = {},
-                   .max_versions = static_cast<std::uint32_t>(chosen.max_versions)};
+                   .max_versions = static_cast<std::uint32_t>(chosen.max_versions),
+                   .many_ranks = chosen.ranks > 1};
   if (chosen.how == driver::own_threads)
     run_own_threads(raw, count, own_thread{.self = self, .ctx = rt.context()});
   else

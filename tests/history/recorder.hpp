@@ -19,7 +19,11 @@ struct scenario {
   bool wide = false;                ///< whether odd objects are wide
   int max_versions = 1;             ///< above 1, readers are stale
   bool ordered = false;             ///< whether a batch reports its serial order
-  std::uint64_t seed = 1;
+  std::uint64_t seed = 1;           ///< of the transactions, and of the delays between ranks
+  int ranks = 1;
+  int max_replicas = 1000;
+  std::uint32_t devices = 1;
+  std::uint32_t outbox_capacity = 0;
 };
 
 history record(const scenario& chosen);

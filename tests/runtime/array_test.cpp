@@ -53,7 +53,7 @@ TEST_P(arrays, refuse_a_range_past_their_end) {
   EXPECT_THAT([&] { values.copy_from(2, two); }, fails_with("out of range"));
   EXPECT_THAT([&] { values.copy_to(~std::size_t{0}, two); }, fails_with("out of range"));
   EXPECT_THAT([&] { values.home(3); }, fails_with("out of range"));
-  EXPECT_EQ(values.home(2), rt().rank());
+  EXPECT_EQ(values.home(2), rt().ranks() - 1);
   EXPECT_THAT(values.to_vector(), ElementsAre(1, 1, 1));
 }
 

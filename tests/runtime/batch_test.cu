@@ -179,6 +179,7 @@ TEST_P(batch, counts_every_attempt_and_loses_no_addition_to_one_object) {
   const outcome<void> done = rt().update(
       indices(20'000), count_attempts{.counter = counter.ref(), .attempts = attempts.data()});
   EXPECT_THAT(counter.to_vector(), ElementsAre(20'000));
+  if (rt().ranks() > 1) return;  // probes and replays run the body too
   EXPECT_THAT(attempts.to_vector(), ElementsAre(done.stats.commits + done.stats.aborts));
   EXPECT_EQ(done.stats.aborts, done.stats.aborts_for(abort_reason::conflict));
 }

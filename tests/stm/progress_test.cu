@@ -34,6 +34,7 @@ struct pay_across {
 };
 
 TEST_P(progress, a_million_own_threads_over_two_accounts_finish) {
+  if (rt().ranks() > 1) GTEST_SKIP() << "own threads need one rank";
   const array<std::int64_t> accounts(rt(), 2, 2'000'000);
   run_own_threads(raw(), 1'000'000, pay_across{.ctx = rt().context(), .balance = accounts.ref()});
   EXPECT_THAT(accounts.to_vector(), ElementsAre(2'500'000, 1'500'000));
@@ -135,6 +136,7 @@ struct audit_beside_updates {
 };
 
 TEST_P(progress, a_long_strict_read_finishes_beside_an_endless_stream_of_updates) {
+  if (rt().ranks() > 1) GTEST_SKIP() << "own threads need one rank";
   const array<std::int64_t> accounts(rt(), 65'536, 10);
   const device_vector<detail::word> shared(raw(), 2);
   run_own_threads(raw(), on_gpu() ? 4096 : 6,

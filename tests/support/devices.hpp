@@ -25,7 +25,10 @@ class on_each_device : public ::testing::TestWithParam<device> {
       ASSERT_EQ(std::getenv("TXLANE_REQUIRE_GPU"), nullptr) << obstacle;
       GTEST_SKIP() << obstacle;
     }
-    runtime_ = std::make_unique<runtime>(options{.device = GetParam()});
+    // The same tests run again on several ranks, whose link delays and reorders.
+    const bool many = std::getenv("TXLANE_TEST_RANKS") != nullptr;
+    runtime_ = std::make_unique<runtime>(detail::processes{.scramble_seed = 1, .devices = 1},
+                                         options{.device = GetParam(), .ranks = many ? 3 : 1});
     raw_ = std::make_unique<app::plain_device>(GetParam());
   }
 

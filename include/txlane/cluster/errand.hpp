@@ -1,135 +1,96 @@
-// One run of a body on a rank of a cluster: the KoDTM protocol as a transaction meets it.
+// One run of a body in a slot: the KoDTM protocol as a transaction meets it.
 //
-// An input first runs as a probe on its submitter, with no log. The probe finishes a read that the
-// rank can serve, and otherwise finds the rank to forward the input to. There it gets a slot, and
-// runs again each time the objects that it missed have arrived.
+// A run that misses an object is parked. When the objects that it asked for have arrived, the body
+// is replayed from the top.
 //
 // Invariant: an update is decided only in a run in which it owns all that it has touched, and it
 // gives nothing up before then unless it drops all its writes.
 #pragma once
 
-#include <txlane/cluster/home.hpp>
-#include <txlane/platform/unwind.hpp>
+#include <txlane/cluster/chain.hpp>
+#include <txlane/cluster/run.hpp>
 
 namespace txlane::detail {
 
-class errand {
+/// Logs the key as one to ask for, unless the log has it or this rank can serve it.
+TXLANE_DETAIL_COLD bool log_guess(station here, slot log, u32 count, word key, mode wanted) {
+  const part* of = here.part_of(key);
+  const word index = object_key::index(key);
+  if (of == nullptr || of->words > here.plan->shape.width) return false;
+  if (of->own.has(index) || (wanted == mode::glance && of->group.has(index))) return false;
+  if (log.find(key, count) != count) return false;
+  log.set(count, {entry_head::of(key).with(wanted).bits | entry_head::guessed});
+  return true;
+}
+
+class errand : public body_run {
  public:
-  TXLANE_DETAIL_INLINE errand(station here, const segment& some, u32 item)
-      : here_(here), work_(&some), position_(item), probing_(some.what == job::admit) {
-    if (!probing_) slot_ = here.slot_at(item);
+  /// `inputs` are those of a chain.
+  TXLANE_DETAIL_INLINE errand(station here, slot log, slot_state state, const offer* inputs,
+                              bool updating)
+      : body_run(here, updating), slot_(log), state_(state), chain_(inputs) {
+    if (state_.has_guessed == 0) return;
+    for (u32 entry = 0; entry < state_.count; ++entry)
+      guesses_ += slot_.head(entry).has(entry_head::guessed) ? 1 : 0;
   }
 
-  /// A quick look, which spares most idle slots the making of an errand.
-  static TXLANE_DETAIL_INLINE bool is_due(station here, const segment& some, u32 item) {
-    return some.what != job::resume || here.slot_at(item).state().at == stage::waiting;
-  }
-
-  /// Readies the next run, if there is one. Only a chain has more than one.
-  TXLANE_DETAIL_INLINE bool begin() {
-    const bool first = !begun_;
-    begun_ = true;
-    if (probing_) {
-      if (!first) return false;
-      origin_ = {.input = here_.take_input(work_->inputs, position_), .rank = here_.rank()};
-    } else {
-      if (first && work_->what == job::begin_chain) begin_chain();
-      else if (first) state_ = slot_.state();
-      if (state_.at != stage::waiting || slot_.awaited() != 0) return false;
-      origin_ = slot_.origin();
+  /// The words that hold the object's value for this access. Null once the run is dead.
+  TXLANE_DETAIL_GPU_INLINE spaced open(word key, u32 words, verb doing) {
+    if (++accesses_ % accesses_per_review == 0) review(doing);
+    const mode wanted = mode_for(doing);
+    if (key != latest_key_ || wanted > latest_mode_) {
+      if (alive()) reach(key, words, wanted);
+      else if (ended_ == fate::parked) guess(key, wanted);
     }
-    ended_ = fate::alive;
-    accesses_ = dead_accesses_ = used_ = guesses_ = 0;
-    return true;
-  }
-
-  template <class Input>
-  TXLANE_DETAIL_INLINE Input input() const {
-    if (probing_ || plan().solo) return *reinterpret_cast<const Input*>(own_input());
-    return gather<Input>(slot_.input());
-  }
-
-  TXLANE_DETAIL_INLINE void set_updating(bool updating) { updating_ = updating; }
-
-  template <class T>
-  TXLANE_DETAIL_INLINE T read(const cell* at, const control* runtime, bool peeking) {
-    const spaced value = open(key_of<T>(at, runtime), peeking ? verb::peek : verb::read);
-    return value.first != nullptr ? gather<T>(value) : blank<T>();
-  }
-
-  template <class T>
-  TXLANE_DETAIL_INLINE void write(const cell* at, const control* runtime, const T& object) {
-    const spaced target = open(key_of<T>(at, runtime), verb::write);
-    if (target.first == nullptr) return;
-    const bits<T> value = to_bits(object);
-    for (size_t i = 0; i < bits<T>::count; ++i) target[i] = value.words[i];
+    // These are set on every path, so the compiler sees that a write after a read has nothing to
+    // find.
+    latest_key_ = key;
+    latest_mode_ = wanted;
+    if (!alive()) return {};
+    if (doing == verb::write) {
+      latest_.bits |= entry_head::written;
+      slot_.set(entry_, latest_);
+    }
+    return doing != verb::peek && latest_.has(entry_head::written) ? slot_.after(entry_)
+                                                                   : slot_.before(entry_);
   }
 
   /// Checking other ranks' objects takes a round trip, so a reader that asks owns them instead.
   TXLANE_DETAIL_INLINE bool sound() {
-    if (used_ > 1 && needs_checks()) stop(fate::escalated);
-    return ended_ == fate::alive;
+    if (accesses_ > 1 && needs_checks()) stop(fate::escalated);
+    return alive();
   }
 
-  /// Only the first cause counts: what follows it rests on blank values.
-  TXLANE_DETAIL_INLINE void stop(fate cause) {
-    if (ended_ == fate::alive) ended_ = cause;
-  }
-
-  TXLANE_DETAIL_INLINE bool failed() const {
-    return ended_ > fate_of(status::cancelled) && is_decided(ended_);
-  }
-
-  /// An exception outranks a cancel. It cannot be kept while checks travel, so its reader runs
-  /// again.
+  /// An exception cannot be kept while checks travel, so its reader runs again.
   TXLANE_DETAIL_INLINE void note_exception() {
-    if (ended_ > fate_of(status::cancelled)) return;
-    ended_ = needs_checks() ? fate::escalated : fate_of(status::threw);
-    if (ended_ != fate::escalated && (plan().one_process || origin_.rank == here_.rank()))
-      report_from_body(plan().out.thrown, origin_.input);
+    if (needs_checks() && ended_ <= fate_of(status::cancelled)) ended_ = fate::escalated;
+    keep_exception(slot_.origin());
   }
 
   /// Ends the run, with the words of what its body returned.
-  TXLANE_DETAIL_OUTLINE void finish(spaced result) {
-    if (probing_) finish_probe(result);
-    else finish_in_slot(result);
+  TXLANE_DETAIL_GPU_INLINE void finish(spaced result) {
+    const slot_shape& shape = plan().shape;
+    state_.ended = ended_;
+    state_.at = ended_ == fate::parked ? stage::asking : stage::ending;
+    if (is_decided(ended_)) {
+      if (shape.entries > slot_shape::shortest_log && state_.chained == 0 &&
+          state_.count > shape.entries / slot_shape::log_factor)
+        here_.count(counter::long_logs);
+      copy_words(slot_.result(), result, shape.result_words);
+      if (plan().solo) return slot_.set(chain::extend(chain_, here_, slot_, state_));
+      if (plan().ordered) slot_.place() = plan().place(updating_ ? 1 : 0);
+      if (needs_checks()) state_.at = stage::checking;
+    }
+    slot_.set(state_);
   }
 
  private:
-  enum class verb : unsigned char { peek, read, write };
-
-  /// A probe's values cannot change, so a walk that they lead in a circle would never end.
-  static constexpr u32 most_probe_accesses = 4096;
-  /// How many inputs a chain may run in one step, with room for their places in the serial order.
-  static constexpr word places_in_a_step = word{1} << 20U;
-
-  TXLANE_DETAIL_INLINE const step& plan() const { return *here_.plan; }
-
-  TXLANE_DETAIL_INLINE const char* own_input() const {
-    return plan().inputs + ((origin_.input - plan().first_input) * plan().input_size);
-  }
-
-  template <class T>
-  static TXLANE_DETAIL_INLINE T gather(spaced from) {
-    bits<T> value{};
-    for (size_t i = 0; i < bits<T>::count; ++i) value.words[i] = from[i];
-    return from_bits(value);
-  }
-
-  /// 0 for an object that may not be used.
-  template <class T>
-  TXLANE_DETAIL_INLINE word key_of(const cell* at, const control* runtime) {
-    if (at != nullptr && runtime == plan().identity) return object_key::at_address<T>(at);
-    stop(fate_of(at == nullptr ? status::out_of_range : status::wrong_runtime));
-    return 0;
-  }
+  /// How many objects may be asked for on a guess, for each that the body has really used.
+  static constexpr u32 guesses_per_object = 3;
 
   TXLANE_DETAIL_INLINE mode mode_for(verb doing) const {
-    const mode owning = updating_ || plan().solo ? mode::own_to_write : mode::own_to_read;
-    if (state_.owns_all != 0) return owning;
-    if (doing == verb::peek) return mode::glance;
-    if (updating_) return owning;
-    return plan().stale ? mode::glance : mode::look;
+    if (state_.owns_all == 0) return usual_mode(doing);
+    return updating_ || plan().solo ? mode::own_to_write : mode::own_to_read;
   }
 
   /// What a strict reader has read on one rank in one run held together. Anything more may not
@@ -138,246 +99,94 @@ class errand {
     return state_.remote != 0 && mode_for(verb::read) == mode::look;
   }
 
-  /// The words that hold the object's value for this access. Null once the run is dead.
-  TXLANE_DETAIL_OUTLINE spaced open(word key, verb doing) {
-    ++accesses_;
+  TXLANE_DETAIL_INLINE void review(verb doing) {
+    const u32 plenty = accesses_before_suspicion + (16 * static_cast<u32>(state_.count));
+    if (mode_for(doing) <= mode::look && accesses_ > plenty) stop(fate::escalated);
+    if (!alive() && has_looped(plenty)) abandon_body([this] { finish_blank(*this); });
+  }
+
+  /// Makes the object the latest one, with its value in the log, or else stops the run.
+  TXLANE_DETAIL_INLINE void reach(word key, u32 words, mode wanted) {
+    entry_ = slot_.find(key, state_.count);
+    const bool fresh = entry_ == state_.count;
+    latest_ = fresh ? entry_head::of(key) : slot_.head(entry_);
+    const bool ready = latest_.is() == reply::granted && latest_.wants() >= wanted;
+    if (ready && !latest_.has(entry_head::guessed)) return;
+
     const part* of = here_.part_of(key);
-    if (of == nullptr) stop(fate_of(status::wrong_runtime));
-    if (ended_ == fate::alive)
-      return probing_ ? probe(*of, key, mode_for(doing)) : reach(*of, key, doing);
-    if (ended_ == fate::parked && !probing_ && of != nullptr) guess(*of, key, mode_for(doing));
-    if (++dead_accesses_ > most_dead_accesses()) {
-      abandon_body([this] {
-        word blank = 0;
-        finish({.first = &blank, .step = 0});
-      });
-    }
-    return {};
+    if (of == nullptr) return stop(fate_of(status::wrong_runtime));
+    if (fresh && !make_room(words)) return;
+    if (fresh) ++state_.count;
+    else if (latest_.has(entry_head::guessed)) --guesses_;
+    latest_.bits &= ~entry_head::guessed;
+    if (state_.count - guesses_ > max_objects_per_transaction)
+      stop(state_.chained == 0 ? fate_of(status::access_limit) : fate::no_room);
+    else if (!ready) obtain(*of, words, wanted);
+    slot_.set(entry_, latest_);
   }
 
-  /// A GPU thread that ends loses nothing here, unless the body's result is still wanted.
-  TXLANE_DETAIL_INLINE u32 most_dead_accesses() const {
-    if (!TXLANE_DETAIL_ON_GPU || is_decided(ended_)) return 8 * max_objects_per_transaction;
-    return probing_ ? 64 : most_probe_accesses + (16 * state_.count);
-  }
-
-  // As a probe.
-
-  TXLANE_DETAIL_INLINE spaced probe(const part& of, word key, mode wanted) {
-    const word index = object_key::index(key);
-    const bool patient = accesses_ <= most_probe_accesses;
-    target_ = here_.rank();
-    if (of.own.has(index)) {
-      if (wanted <= mode::look && patient) {
-        const home_object::sight seen = home_object(here_, of, key).serve(wanted);
-        if (seen.is == reply::granted) return seen.value;
-      }
-    } else if (word* copy = wanted == mode::glance ? of.replica_of(index) : nullptr) {
-      way_ = lane::replica;
-      if (patient) return {.first = copy};
-    } else if (wanted != mode::look || accesses_ == 1) {
-      target_ = of.whole.home(index);
-    }
-    stop(fate::parked);
-    return {};
-  }
-
-  TXLANE_DETAIL_INLINE void finish_probe(spaced result) const {
-    if (!is_decided(ended_)) {
-      if (word* message =
-              here_.post(target_ == here_.rank() ? mail::kept : mail::forward, target_)) {
-        message[0] = origin_.input;
-        TXLANE_DETAIL_NO_UNROLL
-        for (size_t done = 0; done < plan().input_size; done += sizeof(word)) {
-          word value = 0;
-          copy_up_to_word(&value, own_input() + done,
-                          smaller(sizeof(word), plan().input_size - done));
-          message[1 + (done / sizeof(word))] = value;
-        }
-        return;
-      }
-      here_.count(counter::stalls);
-    }
-    here_.conclude({.input = origin_.input, .way = way_, .ended = ended_}, result, place());
-  }
-
-  // In a slot.
-
-  TXLANE_DETAIL_INLINE spaced reach(const part& of, word key, verb doing) {
-    // Logged values that were never owned may lead a walk in a circle, and no replay would change
-    // them.
-    if (state_.owns_all == 0 && mode_for(doing) <= mode::look &&
-        accesses_ > most_probe_accesses + (16 * state_.count)) {
-      stop(fate::escalated);
-      return {};
-    }
-    const u32 entry = slot_.find(key, state_.count);
-    if (entry == state_.count && !make_room(of)) return {};
-    entry_head head = entry == state_.count ? entry_head::of(key) : slot_.head(entry);
-    if (entry == state_.count) ++state_.count;
-    if (!head.has(entry_head::used) && ++used_ > max_objects_per_transaction)
-      stop(fate_of(status::access_limit));
-    else if (head.is() != reply::granted || head.wants() < mode_for(doing))
-      head = obtain(of, entry, head, mode_for(doing));
-    const bool alive = ended_ == fate::alive;
-    head.bits |= entry_head::used | (alive && doing == verb::write ? entry_head::written : 0);
-    slot_.set(entry, head);
-    if (!alive) return {};
-    return doing != verb::peek && head.has(entry_head::written) ? slot_.after(entry)
-                                                                : slot_.before(entry);
-  }
-
-  TXLANE_DETAIL_INLINE bool make_room(const part& of) {
+  TXLANE_DETAIL_INLINE bool make_room(u32 words) {
     const slot_shape& shape = plan().shape;
-    if (of.words > shape.width) {
-      raise_to(here_.tally(counter::widest), of.words);
+    if (words > shape.width) {
+      raise_to(here_.tally(counter::widest), words);
       stop(fate::no_room);
     } else if (state_.count == shape.entries) {
       const bool own_fault = state_.chained == 0;
-      if (own_fault && shape.entries == slot_shape::longest_log)
-        stop(fate_of(status::access_limit));
-      else stop(fate::no_room);
-      if (own_fault && ended_ == fate::no_room) here_.count(counter::outgrown);
+      stop(own_fault && shape.entries == slot_shape::longest_log ? fate_of(status::access_limit)
+                                                                 : fate::no_room);
+      if (own_fault && ended_ == fate::no_room) add_to(here_.tally(counter::outgrown), 1);
     }
-    return ended_ == fate::alive;
+    return alive();
   }
 
-  /// Fills the entry if this rank can, and otherwise stops the run.
-  TXLANE_DETAIL_INLINE entry_head obtain(const part& of, u32 entry, entry_head head, mode wanted) {
-    const word index = object_key::index(head.key());
+  /// Fills the latest entry if this rank can, and otherwise stops the run.
+  TXLANE_DETAIL_INLINE void obtain(const part& of, u32 words, mode wanted) {
+    const word index = object_key::index(latest_.key());
+    const reply last = latest_.is();
     home_object::sight seen{.is = reply::unasked, .version = 0, .value = {}};
     if (of.own.has(index)) {
-      seen = home_object(here_, of, head.key()).serve(wanted);
-    } else if (word* copy = wanted == mode::glance ? of.replica_of(index) : nullptr) {
-      seen = {.is = reply::granted, .version = 0, .value = {.first = copy}};
-    } else if (head.wants() == wanted &&
-               (head.is() == reply::refused || head.is() == reply::missing)) {
-      seen.is = head.is();
+      seen = home_object(here_, of, latest_.key(), words).serve(wanted);
+    } else if (latest_.wants() >= wanted && (last == reply::refused || last == reply::missing)) {
+      seen.is = last;  // a peek too, or it would wipe the refusal of a later read
+    } else if (wanted == mode::glance && of.group.has(index)) {
+      seen = {.is = reply::granted, .version = 0, .value = {.first = of.replica_of(index)}};
     }
+    latest_ = latest_.with(wanted).with(seen.is);
 
     if (seen.is == reply::granted) {
-      copy_words(slot_.before(entry), seen.value, of.words);
-      if (wanted == mode::look) slot_.set_version(entry, seen.version);
+      copy_words(slot_.before(entry_), seen.value, words);
+      if (wanted == mode::look) slot_.set_version(entry_, seen.version);
     } else if (seen.is == reply::refused || seen.is == reply::missing) {
       stop(seen.is == reply::refused ? fate::conflict : fate_of(status::wrong_runtime));
     } else {
-      if (seen.is == reply::lagging || (seen.is == reply::unasked && head.is() == reply::lagging))
-        here_.count(counter::refresh_waits);
+      if (seen.is == reply::lagging || last == reply::lagging)
+        add_to(here_.tally(counter::refresh_waits), 1);
       if (seen.is == reply::unasked) state_.remote = 1;
-      guesses_ = state_.wasteful != 0 ? 0 : 3 * state_.count;
       stop(fate::parked);
     }
-    return head.with(wanted).with(seen.is);
   }
 
   /// A parked run goes on with blank values. The objects that it then names are most often those
   /// that it will need, so some are asked for in the same round trip.
-  TXLANE_DETAIL_INLINE void guess(const part& of, word key, mode wanted) {
-    if (guesses_ == 0 && state_.wasteful == 0) return;
-    const u32 entry = slot_.find(key, state_.count);
-    entry_head head = entry_head::of(key).with(wanted);
-    if (entry != state_.count) {
-      head = slot_.head(entry);
-      if (head.has(entry_head::used)) return;
-    } else {
-      const word index = object_key::index(key);
-      const bool near = of.own.has(index) || (wanted == mode::glance && of.group.has(index));
-      const bool fits = of.words <= plan().shape.width &&
-                        entry < smaller(plan().shape.entries, max_objects_per_transaction);
-      if (near || !fits || guesses_ == 0) return;
-      --guesses_;
-      ++state_.count;
-      state_.remote = 1;
-    }
-    ++used_;
-    slot_.set(entry, {head.bits | entry_head::used});
-  }
-
-  /// Transactions that conflict are decided in different steps, except that a reader may come just
-  /// before a writer.
-  TXLANE_DETAIL_INLINE word place() const {
-    const word within = plan().solo ? position_ : word{updating_};
-    return (plan().number * places_in_a_step) + within;
-  }
-
-  TXLANE_DETAIL_INLINE void finish_in_slot(spaced result) {
-    state_.ended = ended_;
-    if (ended_ == fate::parked) {
-      state_.wasteful = used_ < state_.count && !plan().solo ? 1 : 0;
-      end_run(false);
-      state_.at = stage::asking;
-    } else if (!is_decided(ended_)) {
-      state_.at = stage::ending;
-    } else if (plan().solo) {
-      extend_chain(result);
-    } else {
-      copy_words(slot_.result(), result, plan().shape.result_words);
-      if (plan().out.places != nullptr) slot_.place() = place();
-      state_.at = needs_checks() ? stage::checking : stage::ending;
-    }
-    if (is_decided(ended_) && used_ > plan().shape.entries / 8 && used_ > 4)
-      here_.count(counter::long_logs);
-    slot_.set(state_);
-  }
-
-  /// Readies the log for another run, which sees this one's writes only if they are kept.
-  TXLANE_DETAIL_INLINE void end_run(bool keep_writes) const {
-    for (u32 entry = 0; entry < state_.count; ++entry) {
-      entry_head head = slot_.head(entry);
-      if (keep_writes && head.has(entry_head::written)) {
-        copy_words(slot_.before(entry), slot_.after(entry), here_.part_of(head.key())->words);
-        head.bits |= entry_head::changed;
-      }
-      slot_.set(entry, {head.bits & ~(entry_head::used | entry_head::written)});
-    }
-  }
-
-  // As a chain: inputs run one after another on one log, which keeps its objects between them.
-
-  TXLANE_DETAIL_INLINE void begin_chain() {
-    state_.owns_all = 1;
-    slot_.awaited() = 0;
-    take_next_input();
-    slot_.set(state_);
-  }
-
-  TXLANE_DETAIL_INLINE void extend_chain(spaced result) {
-    const lane way = state_.remote != 0 ? lane::slow : lane::local;
-    here_.conclude({.input = origin_.input, .way = way, .ended = ended_}, result, place());
-    here_.count(counter::decided_in_slots);
-    end_run(ended_ == fate::alive);
-    state_.chained = 1;
-    take_next_input();
-  }
-
-  TXLANE_DETAIL_INLINE void take_next_input() {
-    const offer& inputs = work_->inputs;
-    if (position_ == inputs.retries + inputs.fresh || state_.count > plan().shape.entries / 2) {
-      state_.answered = 1;
-      state_.at = stage::ending;
+  TXLANE_DETAIL_INLINE void guess(word key, mode wanted) {
+    const u32 count = state_.count;
+    const bool room = count < smaller(plan().shape.entries, max_objects_per_transaction);
+    if (!room || guesses_ >= guesses_per_object * (count - guesses_) ||
+        !log_guess(here_, slot_, count, key, wanted))
       return;
-    }
-    slot_.set(slot_origin{.input = here_.take_input(inputs, position_++), .rank = here_.rank()});
-    here_.count(counter::chained);
-    state_.at = stage::waiting;
+    ++guesses_;
+    ++state_.count;
+    state_.has_guessed = state_.remote = 1;
   }
 
-  station here_;
-  const segment* work_;
   slot slot_;
   slot_state state_;
-  slot_origin origin_;
-  u32 position_;  ///< in the segment's offer
-  u32 accesses_ = 0;
-  u32 dead_accesses_ = 0;
-  u32 used_ = 0;     ///< distinct objects in this run
-  u32 guesses_ = 0;  ///< how many more a parked run may ask for
-  u32 target_ = 0;   ///< where a probe's input goes
-  fate ended_ = fate::alive;
-  lane way_ = lane::local;
-  bool probing_;
-  bool begun_ = false;
-  bool updating_ = false;
+  const offer* chain_;
+  u32 guesses_ = 0;  ///< entries that no live run has used
+  word latest_key_ = 0;
+  mode latest_mode_ = mode::glance;
+  entry_head latest_;
+  u32 entry_ = 0;
 };
 
 }  // namespace txlane::detail

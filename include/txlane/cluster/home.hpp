@@ -16,8 +16,10 @@ class home_object {
   /// A larger K is served as this one, which keeps its promise too.
   static constexpr u32 most_versions = 1U << object_key::spare_bits;
 
+  TXLANE_DETAIL_INLINE home_object(station here, const part& of, word key, u32 words)
+      : here_(here), at_(of.cell_of(object_key::index(key), words)), key_(key), words_(words) {}
   TXLANE_DETAIL_INLINE home_object(station here, const part& of, word key)
-      : here_(here), at_(of.cell_of(object_key::index(key))), key_(key), words_(of.words) {}
+      : home_object(here, of, key, of.words) {}
 
   struct sight {
     reply is;
@@ -31,7 +33,7 @@ class home_object {
     const bool bounded = wanted == mode::own_to_write && here_.replicated();
     word tag = owning && !bounded ? 0 : load(&at_->tag);
     if (bounded && (tag & owned) == 0 && behind(tag) >= here_.plan->most_behind) {
-      refresh();
+      refresh_out_of_line(*this);
       return {.is = reply::lagging, .version = 0, .value = {}};
     }
     if (owning && (tag & owned) == 0) tag = fetch_or(&at_->tag, owned);
@@ -82,6 +84,8 @@ class home_object {
     message[0] = (key_ << object_key::spare_bits) | behind(tag);
     copy_words({.first = message + 1}, value_at(tag), words_);
   }
+
+  static TXLANE_DETAIL_COLD void refresh_out_of_line(home_object copy) { copy.refresh(); }
 
   station here_;
   cell* at_;

@@ -2,7 +2,7 @@
 //
 // A message is a few words, and all of one kind have the same length during a pass:
 //
-//   forward, kept:  | input's index |                   input ... |
+//   forward, kept:  | origin | losses | owns all |      input ... |
 //   ask:            | key | mode |  | entry | version |
 //   answer:         | entry | reply | version |         value ... |
 //   release:        | key | changed |                   value ... |
@@ -11,7 +11,7 @@
 #pragma once
 
 #include <txlane/cluster/partition.hpp>
-#include <txlane/queue/groups.hpp>
+#include <txlane/platform/warp.hpp>
 #include <txlane/stm/status.hpp>
 
 namespace txlane::detail {
@@ -22,7 +22,7 @@ enum class mail : unsigned char {
   answer,
   release,
   result,
-  kept,     ///< a forward to the sender itself
+  kept,     ///< a forward to the sender itself, which is also how a loser starts again
   refresh,  ///< one outbox serves all the ranks that hold a replica
 };
 /// The kinds that have an outbox for each other rank.
@@ -86,6 +86,31 @@ struct entry_note {
   }
 };
 
+struct slot_origin {
+  word input = 0;
+  u32 rank = 0;  ///< its submitter
+
+  TXLANE_DETAIL_INLINE word pack() const { return (input * most_ranks) + rank; }
+  static TXLANE_DETAIL_INLINE slot_origin unpack(word packed) {
+    return {.input = packed / most_ranks, .rank = static_cast<u32>(packed % most_ranks)};
+  }
+};
+
+struct forward_note {
+  slot_origin from;
+  u32 losses = 0;
+  bool owns_all = false;
+
+  TXLANE_DETAIL_INLINE word pack() const {
+    return (from.pack() << 5U) | (losses << 1U) | (owns_all ? 1 : 0);
+  }
+  static TXLANE_DETAIL_INLINE forward_note unpack(word packed) {
+    return {.from = slot_origin::unpack(packed >> 5U),
+            .losses = static_cast<u32>(packed >> 1U) & 15U,
+            .owns_all = (packed & 1U) != 0};
+  }
+};
+
 struct result_note {
   word input = 0;
   lane way = lane::local;
@@ -108,17 +133,21 @@ struct outbox_row {
   u32 capacity = 0;
 };
 
-/// An Agile queue that a step fills and the transport then takes whole. Its two ends never run at
-/// once, so its slots need no turns, and its tickets start again at 0.
+/// An Agile queue that a step fills and the transport then takes whole. With no pop beside the
+/// pushes, its slots need no turns, and a ticket past the end need not be taken back.
 struct outbox {
-  ticket_office office;
+  /// Tails lie a cache line apart.
+  static constexpr u32 tail_stride = 16;
+
+  word* tail = nullptr;
   word* slots = nullptr;
+  u32 capacity = 0;
   u32 words = 0;
 
-  /// Room for one message, or null if the outbox is full.
+  /// Room for one message, or null if the outbox is full. A warp's lanes share one atomic.
   TXLANE_DETAIL_INLINE word* claim() const {
-    const ticket mine = claim_as_warp<side::push>(office, true);
-    return mine.is == ticket::kind::valid ? slots + (word{mine.number} * words) : nullptr;
+    const word ticket = warp::number_together(tail);
+    return ticket < capacity ? slots + (ticket * words) : nullptr;
   }
 };
 

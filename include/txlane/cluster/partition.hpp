@@ -72,21 +72,29 @@ TXLANE_DETAIL_INLINE word at_address(const cell* at) {
 }  // namespace object_key
 
 /// What one rank holds of one array.
-struct part {
-  cell* cells = nullptr;
-  word* replicas = nullptr;  ///< bare values of the rest of `group`, in order
-  split whole;               ///< its size is 0 where there is no array
+struct alignas(16) part {
   extent own;
   extent group;
+  cell* cells = nullptr;
+  word* replicas = nullptr;  ///< bare values of the rest of `group`, in order
+  word size = 0;             ///< of the whole array; 0 where there is none
+  word reciprocal = 0;       ///< (2^64 - 1) / size
+  u32 ranks = 0;
   u32 words = 0;  ///< of an object
 
-  TXLANE_DETAIL_INLINE cell* cell_of(word index) const {
-    return cells + ((index - own.first) * cell_stride(words * sizeof(word)));
+  /// As split::home(), without the division, which a GPU has no instruction for.
+  TXLANE_DETAIL_INLINE u32 home(word index) const {
+    const word scaled = index * ranks;
+    const auto nearly = static_cast<u32>(high_product(scaled, reciprocal));
+    return nearly + (scaled - (nearly * size) >= size ? 1 : 0);
   }
 
-  /// For an index that is not this rank's own. Null if it has no replica.
+  TXLANE_DETAIL_INLINE cell* cell_of(word index, u32 object_words) const {
+    return cells + ((index - own.first) * cell_stride(object_words * sizeof(word)));
+  }
+
+  /// For an index of the group that is not this rank's own.
   TXLANE_DETAIL_INLINE word* replica_of(word index) const {
-    if (!group.has(index)) return nullptr;
     return replicas + ((index - group.first - (index < own.first ? 0 : own.count)) * words);
   }
 };

@@ -6,9 +6,9 @@
 #pragma once
 
 #include <txlane/cluster/slot.hpp>
-#include <txlane/queue/ref.hpp>
 #include <txlane/stm/domain.hpp>
 #include <txlane/stm/outputs.hpp>
+#include <txlane/stm/retries.hpp>
 
 namespace txlane::detail {
 
@@ -27,9 +27,9 @@ enum class counter : unsigned char {
   stalls,    ///< inputs that met a full outbox or found no free slot
   returned,  ///< inputs that came back unfinished, to the retries
   chained,   ///< inputs that a chain has taken
-  free_slots,
+  free_groups,
 };
-inline constexpr u32 counters = static_cast<u32>(counter::free_slots) + 1;
+inline constexpr u32 counters = static_cast<u32>(counter::free_groups) + 1;
 /// Each rank's counters start a new line of the cache.
 inline constexpr u32 counter_stride = 32;
 
@@ -43,6 +43,7 @@ struct offer {
 enum class job : unsigned char {
   // The first values are those of `mail`: take in such messages.
   refuse = mail_kinds,  ///< send forwards back, for want of slots
+  keep_again,           ///< let what was kept wait for a slot
   settle,               ///< a refresh that all have acknowledged
   sweep,                ///< look for changes to refresh
   admit,
@@ -61,7 +62,7 @@ struct segment {
   u32 from = 0;   ///< the rank that sent the messages
   const word* messages = nullptr;
   word first = 0;  ///< of forwards, the place among the free slots; of a sweep, the key
-  u32 listed = 0;  ///< how many free slots are in the list
+  u32 listed = 0;  ///< how many free slots the list of groups stands for
   u32 unused = 0;  ///< the first of the slots that are free without being listed
   offer inputs;
 };
@@ -70,8 +71,9 @@ struct step {
   const control* identity = nullptr;
   grouping cluster;
   u32 first_rank = 0;
-  u32 most_behind = 0;  ///< K - 1
-  u32 refresh_at = 0;   ///< how far behind an object's replicas are when it is sent
+  u32 replicated_ranks = 0;  ///< only the last rank can be alone in its group while others are not
+  u32 most_behind = 0;       ///< K - 1
+  u32 refresh_at = 0;        ///< how far behind an object's replicas are when it is sent
   word number = 0;
 
   // Tables and memory, one share for each of the device's ranks.
@@ -79,10 +81,11 @@ struct step {
   u32 arrays = 0;
   slot_shape shape;
   word* slots = nullptr;
+  word slots_words = 0;
   u32* free_lists = nullptr;
   const queue_ref<word>* retries = nullptr;
   word* counts = nullptr;
-  queue_state* outbox_states = nullptr;
+  word* tails = nullptr;
   outbox_row rows[mail_kinds];
   word* bag = nullptr;
   word bag_words = 0;
@@ -90,12 +93,22 @@ struct step {
 
   // The batch. `inputs` and `out` start at the device's first input.
   const char* inputs = nullptr;
-  size_t input_size = 0;
+  u32 input_size = 0;
   word first_input = 0;
   outputs out;
+  bool ordered =
+      false;  ///< a rank with no inputs has no places of its own, but still works out others'
   bool stale = false;
   bool solo = false;         ///< one rank runs one chain, and nothing else runs anywhere
   bool one_process = false;  ///< every submitter can be handed an exception
+
+  TXLANE_DETAIL_INLINE const char* own_input(word input) const {
+    return inputs + ((input - first_input) * input_size);
+  }
+
+  /// A place in the serial order. Transactions that conflict are decided in different steps, except
+  /// for a reader just before a writer, and in a chain.
+  TXLANE_DETAIL_INLINE word place(word within_step) const { return (number << 20U) + within_step; }
 
   TXLANE_DETAIL_INLINE u32 outboxes_of_a_rank() const {
     return (addressed_kinds * cluster.ranks) + 2;
@@ -112,11 +125,11 @@ struct step {
   TXLANE_DETAIL_INLINE outbox outbox_of(u32 local, mail kind, u32 to) const {
     const outbox_row row = rows[static_cast<u32>(kind)];
     const word size = word{row.capacity} * row.words;
-    return {.office = {.state = outbox_states + outbox_number(local, kind, to),
-                       .capacity = row.capacity},
+    return {.tail = tails + (outbox_number(local, kind, to) * size_t{outbox::tail_stride}),
             .slots = kind == mail::refresh ? refresh_bag + (local * size)
                                            : bag + (local * bag_words) + row.offset +
                                                  (kind == mail::kept ? 0 : to * size),
+            .capacity = row.capacity,
             .words = row.words};
   }
 };
@@ -127,19 +140,17 @@ struct station {
   u32 local = 0;
 
   TXLANE_DETAIL_INLINE u32 rank() const { return plan->first_rank + local; }
-  TXLANE_DETAIL_INLINE bool replicated() const {
-    return plan->cluster.group_size > 1 && plan->cluster.group_of(rank()).count > 1;
-  }
+  TXLANE_DETAIL_INLINE bool replicated() const { return rank() < plan->replicated_ranks; }
 
   /// Null if this rank has no such object.
   TXLANE_DETAIL_INLINE const part* part_of(word key) const {
     if (object_key::array(key) >= plan->arrays) return nullptr;
     const part* found = plan->parts + (local * plan->arrays) + object_key::array(key);
-    return object_key::index(key) < found->whole.size ? found : nullptr;
+    return object_key::index(key) < found->size ? found : nullptr;
   }
 
   TXLANE_DETAIL_INLINE slot slot_at(u32 number) const {
-    return {plan->slots + (local * plan->shape.words() * plan->shape.slots), plan->shape, number};
+    return {plan->slots + (local * plan->slots_words), plan->shape, number};
   }
   TXLANE_DETAIL_INLINE u32* free_list() const {
     return plan->free_lists + (word{local} * plan->shape.slots);
@@ -158,27 +169,22 @@ struct station {
   /// The offer's input at this position. A retry is taken from its queue.
   TXLANE_DETAIL_INLINE word take_input(const offer& inputs, u32 position) const {
     if (position >= inputs.retries) return inputs.first_fresh + (position - inputs.retries);
-    word input = 0;
-    plan->retries[local].pop(input);
-    return input;
+    return pop_retry(plan->retries[local]);
   }
 
   /// On an input's submitter: records how it ended, or queues it to be tried again.
   TXLANE_DETAIL_INLINE void conclude(result_note note, spaced result, word place) const {
     if (!is_decided(note.ended)) {
-      plan->retries[local].push(note.input);
-      return count(counter::returned);
+      return push_retry(plan->retries[local], tally(counter::returned), note.input);
     }
     const outputs& out = plan->out;
     const word at = note.input - plan->first_input;
     out.statuses[at] = static_cast<status>(note.ended);
     if (out.places != nullptr) out.places[at] = place;
     TXLANE_DETAIL_NO_UNROLL
-    for (size_t done = 0; done < out.result_size; done += sizeof(word)) {
-      const word value = result[done / sizeof(word)];
-      copy_up_to_word(static_cast<char*>(out.results) + (at * out.result_size) + done, &value,
-                      smaller(sizeof(word), out.result_size - done));
-    }
+    for (u32 done = 0; done < out.result_size; done += sizeof(word))
+      store_up_to_word(static_cast<char*>(out.results) + (at * out.result_size) + done,
+                       result[done / sizeof(word)], out.result_size - done);
     count(static_cast<counter>(note.way));
     if (note.ended != fate::alive)
       count(note.ended == fate_of(status::cancelled) ? counter::cancels : counter::failures);
@@ -191,11 +197,27 @@ struct worklist {
   u32 count = 0;
   u32 items = 0;  ///< on a GPU each segment is padded to whole warps
   u32 lanes = 0;  ///< on a GPU, one for each item
+
+  /// A whole warp asks for items of one segment, and each of its lanes tests one point of the
+  /// search.
+  TXLANE_DETAIL_INLINE u32 segment_of(u32 item) const {
+    constexpr u32 ways = TXLANE_DETAIL_ON_GPU ? warp::most_lanes : 2;
+    u32 at = 0;
+    for (u32 span = count; span > 1;) {
+      span = (span + ways - 1) / ways;
+      const u32 point = at + ((warp::lane() + 1) * span);
+      at += span * warp::count(warp::vote(point < count && segments[point].first_lane <= item));
+    }
+    return at;
+  }
 };
 
 /// The kernel of one phase: calls `work(station, segment, item)` for every item.
 template <class Work>
 struct phase_of {
+  /// A phase waits on memory, so more lanes are worth more than registers.
+  static constexpr u32 fewest_blocks = Work::fewest_blocks;
+
   step plan;
   worklist list;
   Work work;
@@ -203,11 +225,7 @@ struct phase_of {
   TXLANE_DETAIL_INLINE void operator()(u32 lane) const {
     const u32 share = TXLANE_DETAIL_ON_GPU ? 1 : (list.items + list.lanes - 1) / list.lanes;
     const u32 first = lane * share;
-    u32 at = 0;
-    for (u32 end = list.count; end - at > 1;) {
-      const u32 middle = (at + end) / 2;
-      (list.segments[middle].first_lane <= first ? at : end) = middle;
-    }
+    u32 at = list.segment_of(first);
     for (u32 item = first; item < smaller(first + share, list.items); ++item) {
       if (!TXLANE_DETAIL_ON_GPU && item == list.segments[at].first_lane + list.segments[at].count)
         ++at;

@@ -14,6 +14,15 @@ TXLANE_DETAIL_INLINE constexpr size_t words_in(size_t bytes) {
   return (bytes + sizeof(word) - 1) / sizeof(word);
 }
 
+/// The top half of a 128-bit product.
+TXLANE_DETAIL_INLINE word high_product(word a, word b) {
+#ifdef __CUDA_ARCH__
+  return __umul64hi(a, b);
+#else
+  return static_cast<word>((static_cast<__uint128_t>(a) * b) >> 64U);
+#endif
+}
+
 template <class T>
 struct bits {
   static constexpr size_t count = words_in(sizeof(T));
@@ -34,6 +43,28 @@ TXLANE_DETAIL_INLINE void copy_up_to_word(void* to, const void* from, size_t byt
   if (bytes == sizeof(word) && misfit % sizeof(word) == 0) copy_object<word>(to, from);
   else if (bytes == sizeof(u32) && misfit % sizeof(u32) == 0) copy_object<u32>(to, from);
   else __builtin_memcpy(to, from, bytes);
+}
+
+// The same for a word in a register, and the first of some `bytes` in memory.
+
+TXLANE_DETAIL_INLINE word load_up_to_word(const char* from, size_t bytes) {
+  word value = 0;
+  if (bytes >= sizeof(word) && reinterpret_cast<word>(from) % sizeof(word) == 0) {
+    copy_object<word>(&value, from);
+    return value;
+  }
+  TXLANE_DETAIL_NO_UNROLL
+  for (size_t i = 0; i < smaller(bytes, sizeof(word)); ++i)
+    value |= word{static_cast<unsigned char>(from[i])} << (8 * i);
+  return value;
+}
+
+TXLANE_DETAIL_INLINE void store_up_to_word(char* to, word value, size_t bytes) {
+  if (bytes >= sizeof(word) && reinterpret_cast<word>(to) % sizeof(word) == 0)
+    return copy_object<word>(to, &value);
+  TXLANE_DETAIL_NO_UNROLL
+  for (size_t i = 0; i < smaller(bytes, sizeof(word)); ++i)
+    to[i] = static_cast<char>(value >> (8 * i));
 }
 
 template <class T>

@@ -13,10 +13,16 @@
 
 #ifdef __CUDACC__
 /// Marks a body, or a function that a body calls, as code for both the GPU and the CPU.
+#if defined(__NVCC__) && defined(__CUDA_ARCH__) && !defined(__CUDACC_DEBUG__)
+// A transaction stays in registers only if its body is inlined. nvcc judges a body's size before it
+// has dropped the code for other kinds of runtime, and gives up at about eight accesses.
+#define TXLANE_FN __host__ __device__ __attribute__((always_inline))
+#pragma nv_diag_suppress 2473  // that the attribute is ignored on a function that is not inline
+#else
 #define TXLANE_FN __host__ __device__
+#endif
 #define TXLANE_DETAIL_INLINE __host__ __device__ __forceinline__
 #define TXLANE_DETAIL_COLD __host__ __device__ __attribute__((noinline)) inline
-#define TXLANE_DETAIL_OUTLINE TXLANE_DETAIL_COLD
 #define TXLANE_DETAIL_COMPILER cuda_compiler
 #else
 #define TXLANE_FN
@@ -24,8 +30,17 @@
 // copies of these functions, and of the lambdas in them, different names for the linker.
 #define TXLANE_DETAIL_INLINE __attribute__((always_inline, abi_tag("host"))) inline
 #define TXLANE_DETAIL_COLD __attribute__((cold, abi_tag("host"))) inline
-#define TXLANE_DETAIL_OUTLINE __attribute__((abi_tag("host"))) inline
 #define TXLANE_DETAIL_COMPILER host_compiler
+#endif
+
+// For a large function: a GPU keeps its object in registers only if it is inlined, and on a CPU
+// that would only slow the compiler.
+#ifdef __CUDA_ARCH__
+#define TXLANE_DETAIL_GPU_INLINE TXLANE_DETAIL_INLINE
+#elif defined(__CUDACC__)
+#define TXLANE_DETAIL_GPU_INLINE __host__ __device__ inline
+#else
+#define TXLANE_DETAIL_GPU_INLINE __attribute__((abi_tag("host"))) inline
 #endif
 
 #ifdef __CUDA_ARCH__

@@ -8,6 +8,14 @@ namespace txlane::detail {
 inline namespace TXLANE_DETAIL_COMPILER {
 
 #ifdef __CUDACC__
+// The most threads on a multiprocessor, or on some GPUs a little fewer.
+#if defined(__CUDA_ARCH__) && \
+    (__CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000)
+#define TXLANE_DETAIL_RESIDENT_LANES 2048
+#else
+#define TXLANE_DETAIL_RESIDENT_LANES 1024
+#endif
+
 /// The largest block that `Work` is launched in.
 template <class Work>
 inline constexpr u32 block_lanes = 128;
@@ -15,8 +23,16 @@ template <class Work>
   requires requires { Work::most_block_lanes; }
 inline constexpr u32 block_lanes<Work> = Work::most_block_lanes;
 
+/// How many such blocks a multiprocessor must hold, which limits their registers; 0 for any number.
 template <class Work>
-__global__ void __launch_bounds__(block_lanes<Work>)
+inline constexpr u32 resident_blocks = 0;
+template <class Work>
+  requires requires { Work::fewest_blocks; }
+inline constexpr u32 resident_blocks<Work> =
+    smaller(Work::fewest_blocks, TXLANE_DETAIL_RESIDENT_LANES / block_lanes<Work>);
+
+template <class Work>
+__global__ void __launch_bounds__(block_lanes<Work>, resident_blocks<Work>)
     lanes_kernel(const __grid_constant__ Work work, u32 lanes) {
   const u32 lane = (blockIdx.x * blockDim.x) + threadIdx.x;
   if (lane < lanes) work(lane);

@@ -98,8 +98,15 @@ TXLANE_DETAIL_INLINE void count_together(word* counter) {
 
 /// The same, and tells each lane what the counter held before its own one.
 TXLANE_DETAIL_INLINE word number_together(word* counter) {
-  const mask here = here_with(counter);
-  return from_first(here, rank_in(here) == 0 ? fetch_add(counter, count(here)) : 0) + rank_in(here);
+#ifdef __CUDA_ARCH__
+  // One shuffle serves all the counters' groups, so their atomics travel side by side.
+  const mask active = __activemask();
+  const mask here = __match_any_sync(active, reinterpret_cast<word>(counter));
+  const word first = rank_in(here) == 0 ? fetch_add(counter, count(here)) : 0;
+  return __shfl_sync(active, first, __ffs(static_cast<int>(here)) - 1) + rank_in(here);
+#else
+  return fetch_add(counter, 1);
+#endif
 }
 
 /// Adds to a counter that many threads share, with one atomic for the lanes that arrive together.

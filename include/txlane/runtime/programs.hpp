@@ -51,13 +51,29 @@ struct round_turn {
   }
 };
 
-/// A transaction's turn in a step, on many ranks.
-struct step_turn {
-  errand* current;
+/// An input's turn as a probe, on many ranks.
+struct probe_turn {
+  station here;
+  word index;
 
   template <class Tx, class R, class Body, class Input>
   TXLANE_DETAIL_INLINE void run(const Body& body, const Input& input) const {
-    run_errand<Tx, R>(*current, applied<Tx, Body, Input>{&body, &input});
+    run_on_rank<Tx, R>(probe(here, index, stdx::is_same_v<Tx, transaction>),
+                       applied<Tx, Body, Input>{&body, &input});
+  }
+};
+
+/// A transaction's turn in its slot.
+struct slot_turn {
+  station here;
+  slot log;
+  slot_state state;
+  const offer* inputs;
+
+  template <class Tx, class R, class Body, class Input>
+  TXLANE_DETAIL_INLINE void run(const Body& body, const Input& input) const {
+    run_on_rank<Tx, R>(errand(here, log, state, inputs, stdx::is_same_v<Tx, transaction>),
+                       applied<Tx, Body, Input>{&body, &input});
   }
 };
 
@@ -122,13 +138,26 @@ struct round_of {
 /// The phase of a step that runs bodies.
 template <class Program, class Input, class R>
 struct run_bodies {
+  static constexpr u32 fewest_blocks = 9;
   Program program;
 
   TXLANE_DETAIL_INLINE void operator()(station here, const segment& some, u32 item) const {
-    if (!errand::is_due(here, some, item)) return;
     const transaction_scope scope;
-    errand current(here, some, item);
-    while (current.begin()) program.template run<R>(step_turn{&current}, current.input<Input>());
+    const step& plan = *here.plan;
+    const auto own_input = [&](word index) {
+      return *reinterpret_cast<const Input*>(plan.own_input(index));
+    };
+    if (some.what == job::admit) {
+      const word index = here.take_input(some.inputs, item);
+      return program.template run<R>(probe_turn{here, index}, own_input(index));
+    }
+    const slot log = here.slot_at(item);
+    if (some.what == job::begin_chain) log.set(chain::begin(&some.inputs, here, log));
+    for (slot_state state = log.state(); state.runnable(); state = log.state()) {
+      const Input input = plan.solo ? own_input(log.origin().input) : object_in<Input>(log.input());
+      program.template run<R>(slot_turn{here, log, state, &some.inputs}, input);
+      if (!plan.solo) break;
+    }
   }
 };
 

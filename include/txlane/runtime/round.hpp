@@ -2,9 +2,9 @@
 #pragma once
 
 #include <txlane/platform/atomic.hpp>
-#include <txlane/queue/ref.hpp>
 #include <txlane/stm/domain.hpp>
 #include <txlane/stm/outputs.hpp>
+#include <txlane/stm/retries.hpp>
 
 namespace txlane::detail {
 
@@ -31,19 +31,6 @@ struct task {
   }
 };
 
-// These are out of line, since few tasks are ever deferred.
-
-TXLANE_DETAIL_COLD word pop_retry(queue_ref<word> retries) {
-  word packed = 0;
-  retries.pop(packed);
-  return packed;
-}
-
-TXLANE_DETAIL_COLD void push_retry(queue_ref<word> retries, tally* counts, word packed) {
-  retries.push(packed);
-  warp::add_together(&counts->deferred, 1);
-}
-
 /// A round's work is numbered by position: first the tasks that earlier rounds deferred, then the
 /// inputs that none has started.
 struct round {
@@ -69,7 +56,7 @@ struct round {
   }
 
   TXLANE_DETAIL_INLINE void defer(task unfinished) const {
-    push_retry(retries, counts, unfinished.pack());
+    push_retry(retries, &counts->deferred, unfinished.pack());
   }
 };
 

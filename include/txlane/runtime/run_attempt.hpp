@@ -20,15 +20,26 @@ struct attempted {
   bits<storable<R>> value;  ///< blank if the transaction failed or returned nothing
 };
 
-/// Keeps what the body returns in `value`. False if it threw.
+/// Keeps what a body returns. As a lambda it could not be forced inline, and nvcc would leave it,
+/// and the transaction with it, out of registers.
+template <class R, class Tx, class Body>
+struct keep_result {
+  bits<storable<R>>* value;
+  Tx* tx;
+  Body* body;
+
+  TXLANE_DETAIL_INLINE void operator()() const {
+    if constexpr (stdx::is_void_v<decltype((*body)(*tx))>) (*body)(*tx);
+    else *value = to_bits<R>((*body)(*tx));
+  }
+};
+
+/// False if the body threw.
 template <class R, class Tx, class Body>
 TXLANE_DETAIL_INLINE bool call_into(bits<storable<R>>& value, Tx& tx, Body& body) {
   static_assert(is_plain<storable<R>>,
                 "txlane: a body must return void or a trivially copyable type");
-  return call_body<noexcept(body(tx))>([&] {
-    if constexpr (stdx::is_void_v<decltype(body(tx))>) body(tx);
-    else value = to_bits<R>(body(tx));
-  });
+  return call_body<noexcept(body(tx))>(keep_result<R, Tx, Body>{&value, &tx, &body});
 }
 
 template <class Tx, class R, class Body>
@@ -44,9 +55,8 @@ TXLANE_DETAIL_INLINE attempted<R> run_attempt(const domain& home, rules given, r
 }
 
 /// The same on a rank of a cluster.
-template <class Tx, class R, class Body>
-TXLANE_DETAIL_INLINE void run_errand(errand& current, Body body) {
-  current.set_updating(stdx::is_same_v<Tx, transaction>);
+template <class Tx, class R, class Run, class Body>
+TXLANE_DETAIL_INLINE void run_on_rank(Run current, Body body) {
   Tx tx(current);
   bits<storable<R>> value = to_bits(blank<storable<R>>());
   if (!call_into<R>(value, tx, body)) current.note_exception();

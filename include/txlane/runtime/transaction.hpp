@@ -2,6 +2,7 @@
 #pragma once
 
 #include <txlane/cluster/errand.hpp>
+#include <txlane/cluster/probe.hpp>
 #include <txlane/platform/unwind.hpp>
 #include <txlane/runtime/ref.hpp>
 #include <txlane/runtime/worker.hpp>
@@ -46,6 +47,7 @@ class read_transaction {
  public:
   TXLANE_DETAIL_INLINE read_transaction(detail::attempt& current, detail::runner by)
       : attempt_(&current), runner_(by) {}
+  TXLANE_DETAIL_INLINE explicit read_transaction(detail::probe& current) : probe_(&current) {}
   TXLANE_DETAIL_INLINE explicit read_transaction(detail::errand& current) : errand_(&current) {}
   read_transaction(const read_transaction&) = delete;
   read_transaction(read_transaction&&) = delete;
@@ -56,33 +58,51 @@ class read_transaction {
   /// The object's value, with this transaction's own writes; `T{}` once the attempt is dead.
   template <class T>
   TXLANE_DETAIL_INLINE T read(object_ref<T> object) {
-    if (errand_ != nullptr)
-      return errand_->read<T>(locate(object).at, locate(object).runtime, false);
+    if (on_ranks()) return read_on_ranks(object, detail::verb::read);
     return attempt_->read<T>(admit(locate(object)));
   }
 
   /// A whole value that was once committed, with no ownership and no other promise.
   template <class T>
   TXLANE_DETAIL_INLINE T peek(object_ref<T> object) {
-    if (errand_ != nullptr)
-      return errand_->read<T>(locate(object).at, locate(object).runtime, true);
+    if (on_ranks()) return read_on_ranks(object, detail::verb::peek);
     return attempt_->peek<T>(admit(locate(object)));
   }
 
   /// False once this attempt has lost, failed or been cancelled. While it is true, all that has
   /// been read is of one consistent state, unless the reads are stale.
   TXLANE_DETAIL_INLINE bool alive() const {
+    if (probe_ != nullptr) return probe_->alive();
     return errand_ != nullptr ? errand_->sound() : attempt_->sound();
   }
 
   /// Drops the writes and ends the transaction without a retry. The body still runs to its end.
   TXLANE_DETAIL_INLINE void cancel() {
-    if (errand_ != nullptr) errand_->stop(detail::fate_of(status::cancelled));
+    if (on_ranks()) run().stop(detail::fate_of(status::cancelled));
     else attempt_->stop(status::cancelled);
   }
 
  private:
   friend class transaction;
+
+  TXLANE_DETAIL_INLINE bool on_ranks() const { return probe_ != nullptr || errand_ != nullptr; }
+  TXLANE_DETAIL_INLINE detail::body_run& run() const {
+    if (probe_ != nullptr) return *probe_;
+    return *errand_;
+  }
+
+  template <class T>
+  TXLANE_DETAIL_INLINE detail::spaced open(object_ref<T> object, detail::verb doing) {
+    const detail::word key = run().key_of<T>(locate(object).at, locate(object).runtime);
+    constexpr auto words = static_cast<detail::u32>(detail::bits<T>::count);
+    return probe_ != nullptr ? probe_->open(key, words, doing) : errand_->open(key, words, doing);
+  }
+
+  template <class T>
+  TXLANE_DETAIL_INLINE T read_on_ranks(object_ref<T> object, detail::verb doing) {
+    const detail::spaced value = open(object, doing);
+    return run().alive() ? detail::object_in<T>(value) : detail::blank<T>();
+  }
 
   /// Stops the attempt if it may not use this object.
   TXLANE_DETAIL_INLINE detail::cell* admit(detail::location where) {
@@ -109,8 +129,9 @@ class read_transaction {
     });
   }
 
-  // One of these is set: the first on one rank, the second on many. Each kernel knows which.
+  // One of these is set: the first on one rank, another on many. Each kernel knows which.
   detail::attempt* attempt_ = nullptr;
+  detail::probe* probe_ = nullptr;
   detail::errand* errand_ = nullptr;
   detail::runner runner_;
   detail::u32 accesses_ = 0;
@@ -125,8 +146,11 @@ class transaction : public read_transaction {
   template <class T>
   TXLANE_DETAIL_INLINE void write(object_ref<T> object,
                                   const detail::stdx::type_identity_t<T>& value) {
-    if (errand_ != nullptr) errand_->write(locate(object).at, locate(object).runtime, value);
-    else attempt_->write(admit(locate(object)), value);
+    if (!on_ranks()) return attempt_->write(admit(locate(object)), value);
+    const detail::spaced target = open(object, detail::verb::write);
+    if (!run().alive()) return;
+    const detail::bits<T> parts = detail::to_bits(value);
+    for (detail::u32 i = 0; i < detail::bits<T>::count; ++i) target[i] = parts.words[i];
   }
 };
 

@@ -1,0 +1,230 @@
+// What only several ranks have: lanes, replicas, outboxes and turns.
+#include <cmath>
+#include <numeric>
+
+#include "support/bank.hpp"
+#include "support/devices.hpp"
+#include "support/threads.hpp"
+
+namespace txlane::test {
+namespace {
+
+using ::testing::Each;
+using ::testing::ElementsAre;
+using balances = std::vector<std::int64_t>;
+
+TXLANE_DEVICE_SUITE(ranks);
+
+runtime make(options chosen, detail::processes among = {.devices = 1}) {
+  chosen.device = ranks::GetParam();
+  return runtime(among, chosen);
+}
+
+struct look_up {
+  array_ref<std::int64_t> balance;
+  TXLANE_FN std::int64_t operator()(read_transaction& tx, unsigned i) const {
+    return tx.read(balance[i]);
+  }
+};
+
+auto lanes_of(const statistics& stats) {
+  return std::array{stats.lanes.local, stats.lanes.forward, stats.lanes.slow, stats.lanes.replica};
+}
+
+/// Each rank submits one block of a batch, so this has every rank read every object.
+std::vector<unsigned> all_from_each(int rank_count, std::size_t objects) {
+  std::vector<unsigned> reads;
+  for (int rank = 0; rank < rank_count; ++rank)
+    std::ranges::copy(indices(objects), std::back_inserter(reads));
+  return reads;
+}
+
+statistics expect_exact_transfers(runtime& rt, std::size_t count, std::uint32_t size) {
+  const array<std::int64_t> accounts(rt, size, 150);
+  const std::vector<transfer> transfers = random_transfers(count, size, 1);
+  const outcome<bool> done = rt.update(transfers, pay{accounts.ref()}, with_order);
+  balances model(size, 150);
+  std::size_t wrong = 0;
+  for (const std::size_t i : done.order) {
+    const auto [from, to, amount] = transfers[i];
+    wrong += done.results[i] != (model[from] >= amount) ? 1U : 0U;
+    if (!done.results[i]) continue;
+    model[from] -= amount;
+    model[to] += amount;
+  }
+  EXPECT_EQ(wrong, 0);
+  EXPECT_EQ(done.stats.commits, count);
+  EXPECT_TRUE(accounts.to_vector() == model);
+  return done.stats;
+}
+
+TEST_P(ranks, split_an_array_evenly_and_send_each_input_down_its_lane) {
+  runtime rt = make({.ranks = 2});
+  const array<std::int64_t> accounts(rt, 7, 10);
+  EXPECT_EQ(rt.ranks(), 2);
+  EXPECT_THAT((std::array{accounts.home(0), accounts.home(3), accounts.home(4), accounts.home(6)}),
+              ElementsAre(0, 0, 1, 1));
+  // A batch of one is rank 0's.
+  const auto one = [&](transfer t) { return rt.update(std::array{t}, pay{accounts.ref()}).stats; };
+  const statistics local = one({0, 1, 1});
+  const statistics forward = one({4, 5, 1});
+  const statistics slow = one({6, 2, 1});
+  EXPECT_THAT(lanes_of(local), ElementsAre(1, 0, 0, 0));
+  EXPECT_THAT(lanes_of(forward), ElementsAre(0, 1, 0, 0));
+  EXPECT_THAT(lanes_of(slow), ElementsAre(0, 0, 1, 0));
+  EXPECT_THAT((std::array{local.messages, forward.messages, slow.messages}), ElementsAre(0, 2, 5));
+  EXPECT_THAT(accounts.to_vector(), ElementsAre(9, 11, 11, 10, 9, 11, 9));
+}
+
+TEST_P(ranks, serve_stale_reads_from_the_replicas_of_their_own_group_with_no_message) {
+  balances opening(50);
+  std::iota(opening.begin(), opening.end(), 100);
+  // Five ranks: with 1 the groups are {0, 1}, {2, 3} and {4}; with 2 they are {0, 1, 2} and {3, 4}.
+  for (const auto& [replicas, hits] :
+       {std::pair{0, 0U}, {1, 40U}, {2, 80U}, {4, 200U}, {99, 200U}}) {
+    runtime rt = make({.ranks = 5, .max_versions = 4, .max_replicas = replicas});
+    const array<std::int64_t> accounts(rt, opening);
+    const auto done = rt.read_only(all_from_each(5, 50), look_up{accounts.ref()}, stale);
+    EXPECT_THAT(lanes_of(done.stats), ElementsAre(50, 200 - hits, 0, hits));
+    EXPECT_EQ(done.stats.messages, 2 * (200 - hits));
+    EXPECT_EQ(done.stats.refresh_bytes, 0);
+    for (std::size_t i = 0; i < 250; ++i) ASSERT_EQ(done.results[i], opening[i % 50]);
+    EXPECT_EQ(rt.read_only(all_from_each(5, 50), look_up{accounts.ref()}).stats.lanes.replica, 0);
+  }
+}
+
+TEST_P(ranks, show_every_replica_all_earlier_work_after_a_refresh_or_a_copy) {
+  runtime rt = make({.ranks = 5, .max_versions = 32, .max_replicas = 3},
+                    {.scramble_seed = 3, .devices = 2, .outbox_capacity = 40});
+  array<std::int64_t> accounts(rt, 1000, 500);
+  const auto expect_current = [&] {
+    const balances now = accounts.to_vector();
+    const auto seen = rt.read_only(all_from_each(5, 1000), look_up{accounts.ref()}, stale).results;
+    for (std::size_t i = 0; i < seen.size(); ++i) ASSERT_EQ(seen[i], now[i % 1000]) << i;
+  };
+  rt.update(random_transfers(3000, 1000, 2), pay{accounts.ref()});
+  rt.refresh();
+  expect_current();
+  accounts.copy_from(150, balances(500, 7));
+  expect_current();
+}
+
+TEST_P(ranks, refresh_what_changed_whatever_the_arrays_size) {
+  for (const std::size_t size : {64U, 1U << 20U}) {
+    runtime rt = make({.ranks = 4, .max_versions = 2});
+    const array<std::int64_t> accounts(rt, size, 1000);
+    const statistics stats =
+        rt.update(std::vector<transfer>(100, {0, 1, 1}), pay{accounts.ref()}).stats;
+    // Each of 200 changes goes to 3 replicas in 16 bytes, and may get an acknowledgement of its
+    // own.
+    EXPECT_THAT(stats.refresh_bytes,
+                ::testing::AllOf(::testing::Ge(200 * 3 * 16), ::testing::Le(200 * 3 * 24)));
+    EXPECT_GT(stats.refresh_waits, 0);
+  }
+}
+
+TEST_P(ranks, lose_nothing_to_outboxes_of_one_message) {
+  for (const int k : {1, 3}) {
+    runtime rt = make({.ranks = 3, .max_versions = k},
+                      {.scramble_seed = 5, .devices = 1, .outbox_capacity = 1});
+    expect_exact_transfers(rt, 1500, 500);
+  }
+}
+
+TEST_P(ranks, lose_nothing_when_every_input_goes_to_one_of_them) {
+  runtime rt = make({.ranks = 8});
+  constexpr std::uint32_t size = 1U << 19U;
+  const array<std::int64_t> accounts(rt, size, 1000);
+  std::vector<transfer> transfers = random_transfers(size / 8, size, 3);
+  for (transfer& t : transfers) t.from /= 8;
+  const outcome<bool> done = rt.update(transfers, pay{accounts.ref()});
+  EXPECT_TRUE(accounts.to_vector() == after(balances(size, 1000), transfers, done.results));
+}
+
+TEST_P(ranks, up_to_32_agree_with_a_serial_run_on_a_modelled_link) {
+  for (const int count : {2, 32}) {
+    runtime rt = make({.ranks = count,
+                       .max_versions = 8,
+                       .max_replicas = 15,
+                       .link_gbps = 1,
+                       .link_microseconds = 20});
+    const statistics stats = expect_exact_transfers(rt, 40'000, 1U << 15U);
+    EXPECT_GT(stats.lanes.slow, 10'000);
+  }
+}
+
+TEST_P(ranks, make_progress_on_a_million_transfers_over_8_accounts) {
+  runtime rt = make({.ranks = 4});
+  expect_exact_transfers(rt, 1'000'000, 8);
+  runtime with_replicas = make({.ranks = 4, .max_versions = 2});
+  expect_exact_transfers(with_replicas, 2000, 8);
+}
+
+/// As a search does: it peeks at an object, and later owns it.
+struct peek_then_pay {
+  array_ref<std::int64_t> balance;
+
+  TXLANE_FN bool operator()(transaction& tx, transfer t) const {
+    tx.read(balance[t.from]);
+    return tx.peek(balance[t.to]) >= 0 && pay{balance}(tx, t);
+  }
+};
+
+TEST_P(ranks, finish_updates_that_peek_at_what_they_then_fight_for) {
+  for (const int k : {1, 4}) {
+    runtime rt = make({.ranks = 2, .max_versions = k});
+    const array<std::int64_t> accounts(rt, 2, 100);
+    std::vector<transfer> crossing(20, {0, 1, 1});
+    crossing.resize(40, {1, 0, 1});
+    EXPECT_THAT(rt.update(crossing, peek_then_pay{accounts.ref()}).results, Each(true));
+    EXPECT_THAT(accounts.to_vector(), Each(100));
+  }
+}
+
+/// One input in 50 sums every object. The others are updates.
+struct audit {
+  array_ref<std::int64_t> balance;
+
+  TXLANE_FN bool operator()(unsigned i) const { return i % 50 != 0; }
+  TXLANE_FN std::int64_t operator()(read_transaction& tx, unsigned /*unused*/) const {
+    std::int64_t sum = 0;
+    for (std::size_t i = 0; i < balance.size(); ++i) sum += tx.read(balance[i]);
+    return sum;
+  }
+};
+
+struct move_one {
+  array_ref<std::int64_t> balance;
+
+  TXLANE_FN void operator()(transaction& tx, unsigned i) const {
+    const auto size = static_cast<unsigned>(balance.size());
+    pay{balance}(
+        tx, {.from = detail::scramble(i) % size, .to = detail::scramble(~i) % size, .amount = 1});
+  }
+};
+
+TEST_P(ranks, give_a_strict_read_of_every_rank_the_exact_total_beside_updates) {
+  runtime rt = make({.ranks = 4}, {.scramble_seed = 9, .devices = 1});
+  const array<std::int64_t> accounts(rt, 300, 10);
+  const auto done =
+      rt.mixed(indices(1000), audit{}, move_one{accounts.ref()}, audit{accounts.ref()});
+  for (std::size_t i = 0; i < 1000; i += 50) EXPECT_EQ(done.results[i], 3000) << i;
+}
+
+TEST_P(ranks, reuse_the_numbers_of_destroyed_arrays) {
+  runtime rt = make({.ranks = 3, .max_versions = 2});
+  const array<std::int64_t> kept(rt, 2, 5);
+  for (std::uint32_t size = 1; size < 6; ++size) expect_exact_transfers(rt, 50, size);
+  EXPECT_THAT(rt.read_only(indices(2), look_up{kept.ref()}, stale).results, Each(5));
+}
+
+TEST_P(ranks, refuse_what_they_cannot_do) {
+  EXPECT_THAT([] { make({.ranks = 2}).context(); }, fails_with("needs a runtime with one rank"));
+  EXPECT_THAT([] { make({.ranks = 65}); }, fails_with("from 1 to 64, not 65"));
+  EXPECT_THAT([] { make({.ranks = 2, .link_gbps = -1}); }, fails_with("link_gbps"));
+  EXPECT_THAT([] { make({.ranks = 2, .link_microseconds = NAN}); },
+              fails_with("link_microseconds"));
+}
+
+}  // namespace
+}  // namespace txlane::test

@@ -1,0 +1,108 @@
+// Real jobs under Open MPI's mpirun, and ranks that die or stall in them.
+#include "support/command.hpp"
+#include "support/samples.hpp"
+
+namespace txlane::test {
+namespace {
+
+using ::testing::HasSubstr;
+
+TXLANE_DEVICE_SUITE(mpirun);
+
+/// Open MPI leaks, and a test machine may have few cores and only a root user.
+std::string launch(int processes) {
+  return fmt::format(
+      "ASAN_OPTIONS=detect_leaks=0 timeout 120 mpirun --allow-run-as-root --oversubscribe -n {} ",
+      processes);
+}
+
+TEST_P(mpirun, passes_the_librarys_collective_tests) {
+  const command_result run =
+      scratch_folder().shell(launch(4) + "mpi_library_test --gtest_brief=1 --gtest_color=no --gtest_filter=" +
+                             (on_gpu() ? "*/gpu" : "*/cpu"));
+  EXPECT_EQ(run.status, 0) << run.out << run.err;
+  EXPECT_THAT(run.out, HasSubstr("[  PASSED  ] 4 tests"));
+}
+
+TEST_P(mpirun, runs_each_command_with_rank_0_reading_and_printing) {
+  const scratch_folder folder;
+  const std::vector<transfer> transfers = random_transfers(on_gpu() ? 600 : 3000, 100, 1);
+  folder.write("t.csv", as_csv(transfers));
+  const std::string where = device_option(GetParam());
+  const command_result ledger =
+      folder.shell(launch(4) + "txlane ledger - --opening 100 --journal j.csv" + where + " <t.csv");
+  EXPECT_EQ(ledger.out,
+            replay(folder.read("j.csv"), transfers, std::vector<std::int64_t>(100, 100)))
+      << ledger.err;
+  EXPECT_THAT(ledger.err, HasSubstr("as 4 ranks"));
+
+  const std::string sssp = "txlane sssp t.csv --source 7";
+  const command_result paths = folder.shell(launch(4) + sssp + where + " | cut -d, -f1,2");
+  EXPECT_EQ(std::ranges::count(paths.out, '\n'), 101) << paths.err;
+  EXPECT_EQ(paths.out, folder.shell(sssp + " --device cpu | cut -d, -f1,2").out);
+
+  const command_result bench = folder.shell(
+      launch(4) + "txlane bench bank --ops 2^12 --max-versions 4 --read-percent 50" + where);
+  EXPECT_EQ(bench.status, 0) << bench.err;
+  EXPECT_THAT(bench.out,
+              ::testing::MatchesRegex("workload,[^\n]*\n(bank,[a-z-]+,.pu,4,[^\n]*,true\n){3}"));
+}
+
+TEST(mpirun_faults, bad_input_is_named_once_and_ends_every_rank) {
+  const scratch_folder folder;
+  folder.write("t.csv", "from,to,amount\na,b,-1\n");
+  const command_result run =
+      folder.shell(launch(3) + "txlane ledger t.csv --opening 1 --device cpu");
+  expect_refused(run, "t.csv, line 2");
+  EXPECT_EQ(run.err.find("line 2"), run.err.rfind("line 2"));
+  expect_refused(folder.shell(launch(3) + "txlane ledger t.csv --opening 1 --ranks 2"),
+                 "mpirun started 3 processes");
+}
+
+TEST(mpirun_faults, ranks_with_different_options_say_so) {
+  const command_result run =
+      scratch_folder().shell("echo a,b,1 >t.csv; " + launch(1) +
+                             "txlane ledger t.csv --opening 1 --device cpu : -n 1 txlane ledger "
+                             "t.csv --opening 1 --device cpu --max-versions 8");
+  EXPECT_EQ(run.status, 1);
+  EXPECT_EQ(run.out, "");
+  EXPECT_THAT(run.err, HasSubstr("the ranks disagree on max_versions"));
+}
+
+/// Sends the signal to rank 2, once the first of very many runs has ended.
+command_result disturb(const scratch_folder& folder, const std::string& signal) {
+  folder.write("out.csv", "old");
+  std::string sweep = "2^14";
+  for (int i = 0; i < 2000; ++i) sweep += ",2^18";
+  return folder.shell(
+      launch(3) +
+      "sh -c 'echo $$ >pid$OMPI_COMM_WORLD_RANK; exec txlane bench bank --device cpu --engine "
+      "txlane --timeout 3 -o out.csv --ops " +
+      sweep +
+      "' 2>log &\n"
+      "until grep -q done log || ! kill -0 $!; do sleep 0.05; done\n"
+      "kill -" +
+      signal +
+      " $(cat pid2); wait $!; status=$?; cat log >&2\n"
+      "for pid in $(cat pid*); do grep -s '^State:.[^ZX]' /proc/$pid/status; done; exit $status");
+}
+
+TEST(mpirun_faults, a_killed_rank_ends_the_others_and_leaves_the_old_output) {
+  const scratch_folder folder;
+  const command_result run = disturb(folder, "KILL");
+  EXPECT_THAT(run.status, ::testing::AnyOf(1, 128 + 9)) << run.err;
+  EXPECT_EQ(run.out, "") << "processes are left";
+  EXPECT_EQ(folder.read("out.csv"), "old");
+}
+
+TEST(mpirun_faults, a_stopped_rank_ends_the_others_with_an_error) {
+  const scratch_folder folder;
+  const command_result run = disturb(folder, "STOP");
+  EXPECT_EQ(run.status, 1) << run.err;
+  EXPECT_THAT(run.err, HasSubstr("has not answered for 3000 ms"));
+  EXPECT_EQ(run.out, "") << "processes are left";
+  EXPECT_EQ(folder.read("out.csv"), "old");
+}
+
+}  // namespace
+}  // namespace txlane::test
