@@ -25,12 +25,19 @@ class home_object {
     reply is;
     word version;
     spaced value;
+    word narrow = 0;  ///< the value, if it has one word
+
+    TXLANE_DETAIL_INLINE void copy_to(spaced target, u32 words) const {
+      if (words == 1) target[0] = narrow;
+      else copy_words(target, value, words);
+    }
   };
 
   /// `seen` is the version, for a check.
   TXLANE_DETAIL_INLINE sight serve(mode wanted, word seen = 0) const {
     const bool owning = wanted == mode::own_to_read || wanted == mode::own_to_write;
     const bool bounded = wanted == mode::own_to_write && here_.replicated();
+    const word narrow = at_->value;  // It travels beside the atomic.
     word tag = owning && !bounded ? 0 : load(&at_->tag);
     if (bounded && (tag & owned) == 0 && behind(tag) >= here_.plan->most_behind) {
       refresh_out_of_line(*this);
@@ -42,7 +49,8 @@ class home_object {
                          (wanted == mode::check && version != seen);
     return {.is = refused ? reply::refused : reply::granted,
             .version = version,
-            .value = value_at(tag)};
+            .value = value_at(tag),
+            .narrow = narrow};
   }
 
   /// Gives the object up, with a new value if there is one.

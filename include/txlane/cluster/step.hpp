@@ -223,16 +223,18 @@ struct phase_of {
   Work work;
 
   TXLANE_DETAIL_INLINE void operator()(u32 lane) const {
-    const u32 share = TXLANE_DETAIL_ON_GPU ? 1 : (list.items + list.lanes - 1) / list.lanes;
-    const u32 first = lane * share;
-    u32 at = list.segment_of(first);
-    for (u32 item = first; item < smaller(first + share, list.items); ++item) {
-      if (!TXLANE_DETAIL_ON_GPU && item == list.segments[at].first_lane + list.segments[at].count)
-        ++at;
-      const segment& some = list.segments[at];
-      if (item - some.first_lane < some.count)
-        work(station{.plan = &plan, .local = some.local}, some, item - some.first_lane);
+    if (TXLANE_DETAIL_ON_GPU) return run(list.segments[list.segment_of(lane)], lane);
+    const u32 share = (list.items + list.lanes - 1) / list.lanes;
+    const segment* some = list.segments + list.segment_of(lane * share);
+    for (u32 item = lane * share; item < smaller((lane + 1) * share, list.items); ++item) {
+      if (item == some->first_lane + some->count) ++some;
+      run(*some, item);
     }
+  }
+
+  TXLANE_DETAIL_INLINE void run(const segment& some, u32 item) const {
+    if (item - some.first_lane < some.count)
+      work(station{.plan = &plan, .local = some.local}, some, item - some.first_lane);
   }
 };
 
