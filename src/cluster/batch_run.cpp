@@ -42,6 +42,7 @@ class cluster::batch_run {
     const std::vector<word> most = agree(link(), collective::batch,
                                          {{"a batch's input size", work_->input_size},
                                           {"a batch's result size", work_->result_size},
+                                          {"whether a batch has reads", work_->has_reads},
                                           {"std::nothrow", !work_->options.throws},
                                           {"txlane::stale", work_->options.stale_reads},
                                           {"txlane::with_order", work_->options.ordered}},

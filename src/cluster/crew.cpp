@@ -71,6 +71,7 @@ void crew::begin_batch(const batch& work, const void* inputs, const outputs& out
     states_[local].begin_batch(blocks.of(static_cast<u32>(ranks_.first - own_ranks.first) + local));
 
   plan_.stale = work.options.stale_reads && !work.options.ordered && plan_.most_behind != 0;
+  plan_.versioned = work.has_reads && !plan_.stale;
   plan_.ordered = work.options.ordered;
   plan_.first_input = mine.first;
   plan_.input_size = static_cast<u32>(work.input_size);

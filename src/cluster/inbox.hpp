@@ -13,7 +13,7 @@ TXLANE_DETAIL_INLINE spaced message_in(station here, const segment& some, mail k
 TXLANE_DETAIL_INLINE spaced payload_of(spaced message) { return {.first = &message[1]}; }
 
 struct receive {
-  static constexpr u32 fewest_blocks = 12;
+  static constexpr u32 fewest_blocks = 16;
 
   TXLANE_DETAIL_INLINE void operator()(station here, const segment& some, u32 item) const {
     if (some.what == job::refuse || some.what == job::keep_again)
@@ -91,7 +91,7 @@ struct receive {
 };
 
 struct serve {
-  static constexpr u32 fewest_blocks = 12;
+  static constexpr u32 fewest_blocks = 16;
 
   TXLANE_DETAIL_INLINE void operator()(station here, const segment& some, u32 item) const {
     if (some.what == job::sweep) {
@@ -107,7 +107,7 @@ struct serve {
     // The answers' outbox has room for all the asks that can arrive in a step.
     word* answer = here.post(mail::answer, some.from);
     answer[0] = entry_note{.entry = note.entry, .is = seen.is, .version = seen.version}.pack();
-    if (seen.is == reply::granted) seen.copy_to({.first = answer + 1}, of->words);
+    if (seen.is == reply::granted) copy_words({.first = answer + 1}, seen.value, of->words);
   }
 };
 

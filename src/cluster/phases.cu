@@ -8,7 +8,7 @@ namespace txlane::detail {
 namespace {
 
 struct send {
-  static constexpr u32 fewest_blocks = 10;
+  static constexpr u32 fewest_blocks = 12;
 
   TXLANE_DETAIL_INLINE void operator()(station here, const segment& /*some*/, u32 item) const {
     dispatch(here, item).run();

@@ -149,13 +149,12 @@ class errand : public body_run {
     } else if (latest_.wants() >= wanted && (last == reply::refused || last == reply::missing)) {
       seen.is = last;  // a peek too, or it would wipe the refusal of a later read
     } else if (wanted == mode::glance && of.group.has(index)) {
-      word* copy = of.replica_of(index);
-      seen = {.is = reply::granted, .version = 0, .value = {.first = copy}, .narrow = *copy};
+      seen = {.is = reply::granted, .version = 0, .value = {.first = of.replica_of(index)}};
     }
     latest_ = latest_.with(wanted).with(seen.is);
 
     if (seen.is == reply::granted) {
-      seen.copy_to(slot_.before(entry_), words);
+      copy_words(slot_.before(entry_), seen.value, words);
       if (wanted == mode::look) slot_.set_version(entry_, seen.version);
     } else if (seen.is == reply::refused || seen.is == reply::missing) {
       stop(seen.is == reply::refused ? fate::conflict : fate_of(status::wrong_runtime));

@@ -25,19 +25,12 @@ class home_object {
     reply is;
     word version;
     spaced value;
-    word narrow = 0;  ///< the value, if it has one word
-
-    TXLANE_DETAIL_INLINE void copy_to(spaced target, u32 words) const {
-      if (words == 1) target[0] = narrow;
-      else copy_words(target, value, words);
-    }
   };
 
   /// `seen` is the version, for a check.
   TXLANE_DETAIL_INLINE sight serve(mode wanted, word seen = 0) const {
     const bool owning = wanted == mode::own_to_read || wanted == mode::own_to_write;
     const bool bounded = wanted == mode::own_to_write && here_.replicated();
-    const word narrow = at_->value;  // It travels beside the atomic.
     word tag = owning && !bounded ? 0 : load(&at_->tag);
     if (bounded && (tag & owned) == 0 && behind(tag) >= here_.plan->most_behind) {
       refresh_out_of_line(*this);
@@ -49,12 +42,17 @@ class home_object {
                          (wanted == mode::check && version != seen);
     return {.is = refused ? reply::refused : reply::granted,
             .version = version,
-            .value = value_at(tag),
-            .narrow = narrow};
+            .value = value_at(tag)};
   }
 
   /// Gives the object up, with a new value if there is one.
   TXLANE_DETAIL_INLINE void release(spaced value) const {
+    // A GPU is slow at an atomic and a store to one sector that is not in its cache. So where
+    // nothing needs the shadow's counts, one store does both, and clears them.
+    if (words_ == 1 && !here_.plan->versioned && !here_.replicated()) {
+      if (value.first == nullptr) return store(&at_->tag, 0);
+      return store(at_, {.tag = 0, .value = value[0]});
+    }
     if (value.first == nullptr) return add_to(&at_->tag, word{0} - owned);
     copy_words(value_at(words_ > 1 ? load(&at_->tag) + shadow::one_version : 0), value, words_);
     if (!here_.replicated()) return add_to(&at_->tag, shadow::one_version - owned);

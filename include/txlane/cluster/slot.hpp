@@ -123,8 +123,12 @@ class slot {
   TXLANE_DETAIL_INLINE slot_state state() const { return from_bits(bits<slot_state>{{words_[0]}}); }
   TXLANE_DETAIL_INLINE void set(slot_state now) const { words_[0] = to_bits(now).words[0]; }
 
-  /// Several answers may arrive at once.
-  TXLANE_DETAIL_INLINE void count_answer() const { add_to(&words_[0], ~word{0}); }
+  /// Several answers may arrive at once. The last one needs no atomic.
+  TXLANE_DETAIL_INLINE void count_answer() const {
+    const word seen = load(&words_[0]);
+    if (from_bits(bits<slot_state>{{seen}}).awaited == 1) store(&words_[0], seen - 1);
+    else add_to(&words_[0], ~word{0});
+  }
 
   TXLANE_DETAIL_INLINE slot_origin origin() const { return slot_origin::unpack(words_[1]); }
   TXLANE_DETAIL_INLINE void set(slot_origin from) const { words_[1] = from.pack(); }

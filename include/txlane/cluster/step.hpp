@@ -99,6 +99,7 @@ struct step {
   bool ordered =
       false;  ///< a rank with no inputs has no places of its own, but still works out others'
   bool stale = false;
+  bool versioned = false;    ///< it has strict reads, which check versions
   bool solo = false;         ///< one rank runs one chain, and nothing else runs anywhere
   bool one_process = false;  ///< every submitter can be handed an exception
 

@@ -34,6 +34,7 @@ struct batch {
   const kernel* general = nullptr;
   const kernel* lean = nullptr;  ///< null if the program has no lean form
   const step_kernel* across_ranks = nullptr;
+  bool has_reads = false;
   batch_options options;
 };
 
@@ -79,6 +80,7 @@ outcome<R> submit(compiler_tag /*unused*/, core& owner, const Inputs& inputs,
              .program = &program,
              .general = &compiled<Program, Input, R, false>::form,
              .across_ranks = &compiled_for_ranks<Program, Input, R>::form,
+             .has_reads = Program::has_reads,
              .options = options};
   if constexpr (Program::can_be_lean) work.lean = &compiled<Program, Input, R, true>::form;
 

@@ -81,6 +81,7 @@ struct slot_turn {
 template <class Tx, class Body>
 struct uniform {
   static constexpr bool can_be_lean = true;
+  static constexpr bool has_reads = stdx::is_same_v<Tx, read_transaction>;
   Body body;
 
   template <class R, class Turn, class Input>
@@ -92,6 +93,7 @@ struct uniform {
 template <class IsUpdate, class UpdateBody, class ReadBody>
 struct updates_and_reads {
   static constexpr bool can_be_lean = false;
+  static constexpr bool has_reads = true;
   IsUpdate is_update;
   UpdateBody update;
   ReadBody read;
