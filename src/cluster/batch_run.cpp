@@ -39,15 +39,16 @@ class cluster::batch_run {
     const word first_pace =
         known.pace != 0 ? known.pace : std::min<word>(objects / 128 / ranks(), ~0U);
     const word own_ranks = link().own_ranks().count;
-    const std::vector<word> most = agree(link(), collective::batch,
-                                         {{"a batch's input size", work_->input_size},
-                                          {"a batch's result size", work_->result_size},
-                                          {"whether a batch has reads", work_->has_reads},
-                                          {"std::nothrow", !work_->options.throws},
-                                          {"txlane::stale", work_->options.stale_reads},
-                                          {"txlane::with_order", work_->options.ordered}},
-                                         {(work_->count + own_ranks - 1) / own_ranks, first_pace,
-                                          known.wanted.entries, known.wanted.width});
+    const std::vector<word> most =
+        agree(link(), collective::batch,
+              {{"a batch's input size", work_->input_size},
+               {"a batch's result size", work_->result_size},
+               {"whether a batch has reads", static_cast<word>(work_->has_reads)},
+               {"std::nothrow", static_cast<word>(!work_->options.throws)},
+               {"txlane::stale", static_cast<word>(work_->options.stale_reads)},
+               {"txlane::with_order", static_cast<word>(work_->options.ordered)}},
+              {(work_->count + own_ranks - 1) / own_ranks, first_pace, known.wanted.entries,
+               known.wanted.width});
     if (most[0] == 0) return {};
     wanted_ = {.entries = static_cast<u32>(most[2]), .width = static_cast<u32>(most[3])};
     begin(most[0], inputs, out);

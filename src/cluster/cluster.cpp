@@ -14,7 +14,7 @@ namespace {
 /// With as many inputs in a step, the time to start and end it hardly counts.
 u32 pace_of(const backend& device) {
   return device.kind() == device::gpu
-             ? std::min(std::bit_floor(device.processors() * 2048), 1U << 20U)
+             ? std::min(std::bit_floor(device.processors() * 4096), 1U << 20U)
              : 1U << 14U;
 }
 

@@ -64,7 +64,7 @@ void crew::begin_batch(const batch& work, const void* inputs, const outputs& out
                        const batch_limits& limits, extent own_ranks, bool far) {
   batch_ = &work;
   // Retries start before fresh inputs, so there are never more than can be under way.
-  make_retries(size_t{limits.most_slots()} + 1);
+  make_retries(limits.most_slots());
   const split blocks{.size = work.count, .ranks = static_cast<u32>(own_ranks.count)};
   const extent mine = blocks.of({.first = ranks_.first - own_ranks.first, .count = ranks_.count});
   for (u32 local = 0; local < ranks_.count; ++local)
@@ -83,7 +83,13 @@ void crew::begin_batch(const batch& work, const void* inputs, const outputs& out
   if (out.places != nullptr) plan_.out.places += mine.first;
 
   far_count_ = far ? mine.count : 0;
-  if (far_count_ == 0) return;
+  if (far_count_ != 0) copy_from_far(work, out);
+  // Most inputs commit, and then need no store of their own.
+  static_assert(status::committed == status{});
+  if (mine.count != 0) device_->zero(plan_.out.statuses, mine.count, queue_);
+}
+
+void crew::copy_from_far(const batch& work, const outputs& out) {
   far_outputs_ = plan_.out;
   char* copied = at_least<char>(far_copies_[0], far_count_ * work.input_size);
   device_->copy(copied, plan_.inputs, far_count_ * work.input_size, queue_);

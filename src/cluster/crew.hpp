@@ -41,6 +41,7 @@ class crew {
   template <class T>
   T* at_least(buffer& memory, size_t count);
   void make_retries(size_t capacity);
+  void copy_from_far(const batch& work, const outputs& out);
   void take_bags();
   void fetch_far_messages(std::vector<parcel>& arrived);
   std::array<worklist, phases> upload_work();

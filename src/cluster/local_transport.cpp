@@ -1,6 +1,7 @@
 // The transport between ranks in one process. It hands memory over, as late as a modelled link
 // would.
 #include <algorithm>
+#include <map>
 #include <random>
 
 #include <txlane/platform/thread.hpp>
@@ -99,8 +100,11 @@ class local_transport final : public transport {
 
   void shuffle_senders(std::vector<parcel>& parcels) {
     const auto salt = static_cast<u32>(random_());
-    std::ranges::stable_sort(parcels, {},
-                             [salt](const parcel& one) { return scramble(one.from + salt); });
+    // One sender's parcels stay in order.
+    std::multimap<u32, parcel> by_sender;
+    for (parcel& one : parcels) by_sender.emplace(scramble(one.from + salt), std::move(one));
+    parcels.clear();
+    for (auto& entry : by_sender) parcels.push_back(std::move(entry.second));
   }
 
   u32 ranks_;

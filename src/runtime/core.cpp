@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <string>
 #include <utility>
 
@@ -17,9 +18,10 @@ void check(const options& chosen, const transport* joined) {
                 std::to_string(chosen.ranks));
   if (chosen.max_versions < 0) throw error("max_versions may not be negative");
   if (chosen.max_replicas < 0) throw error("max_replicas may not be negative");
-  if (!(chosen.link_gbps == 0 || chosen.link_gbps >= 1e-6))
+  if (std::isnan(chosen.link_gbps) || (chosen.link_gbps != 0 && chosen.link_gbps < 1e-6))
     throw error("link_gbps must be 0, or at least 0.000001");
-  if (!(chosen.link_microseconds >= 0 && chosen.link_microseconds <= 1e9))
+  if (std::isnan(chosen.link_microseconds) || chosen.link_microseconds < 0 ||
+      chosen.link_microseconds > 1e9)
     throw error("link_microseconds must be from 0 to 10^9");
   if (joined == nullptr) return;
   if (joined->ranks() > most_ranks)

@@ -15,7 +15,7 @@ using balances = std::vector<std::int64_t>;
 
 TXLANE_DEVICE_SUITE(ranks);
 
-runtime make(options chosen, detail::processes among = {.devices = 1}) {
+runtime make(options chosen, const detail::processes& among = {.devices = 1}) {
   chosen.device = ranks::GetParam();
   return runtime(among, chosen);
 }

@@ -17,9 +17,9 @@ std::string launch(int processes) {
 }
 
 TEST_P(mpirun, passes_the_librarys_collective_tests) {
-  const command_result run =
-      scratch_folder().shell(launch(4) + "mpi_library_test --gtest_brief=1 --gtest_color=no --gtest_filter=" +
-                             (on_gpu() ? "*/gpu" : "*/cpu"));
+  const command_result run = scratch_folder().shell(
+      launch(4) + "mpi_library_test --gtest_brief=1 --gtest_color=no --gtest_filter=" +
+      (on_gpu() ? "*/gpu" : "*/cpu"));
   EXPECT_EQ(run.status, 0) << run.out << run.err;
   EXPECT_THAT(run.out, HasSubstr("[  PASSED  ] 4 tests"));
 }

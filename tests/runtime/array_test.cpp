@@ -60,7 +60,7 @@ TEST_P(arrays, refuse_a_range_past_their_end) {
 TEST_P(arrays, too_large_for_any_memory_are_refused) {
   EXPECT_THAT([&] { array<int>(rt(), ~std::size_t{0} / 2); }, fails_with("out of memory"));
   if (on_gpu()) {
-    EXPECT_THAT([&] { array<int>(rt(), std::size_t{1} << 40U); }, fails_with("out of GPU memory"));
+    EXPECT_THAT([&] { array<int>(rt(), std::size_t{1} << 37U); }, fails_with("out of GPU memory"));
   }
   EXPECT_EQ(array<int>(rt(), 1, 4).to_vector().front(), 4);
 }

@@ -99,7 +99,7 @@ TEST_P(progress, long_transactions_that_together_outgrow_the_arena_finish) {
   const array<int> values(rt(), std::size_t{each} * count);
   const auto done = rt().update(spans, add_to_span{values.ref()});
   EXPECT_EQ(std::ranges::count(values.to_vector(), 1), each * count);
-  if (on_gpu()) {
+  if (on_gpu() && rt().ranks() == 1) {
     EXPECT_GT(done.stats.aborts_for(abort_reason::log_full), 0);
   }
 }

@@ -53,10 +53,11 @@ enum class reply : unsigned char {
 enum class fate : unsigned char {
   alive = static_cast<unsigned char>(status::committed),
   parked = 8,  ///< it waits for another rank, and will be replayed
-  conflict,
-  invalid,
-  escalated,  ///< it must own what it reads
-  no_room,    ///< it needs a longer log, wider values or a free slot; it goes back to its submitter
+  conflict = 9,
+  invalid = 10,
+  escalated = 11,  ///< it must own what it reads
+  no_room =
+      12,  ///< it needs a longer log, wider values or a free slot; it goes back to its submitter
 };
 
 TXLANE_DETAIL_INLINE fate fate_of(status ending) { return static_cast<fate>(ending); }

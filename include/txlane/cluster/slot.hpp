@@ -46,7 +46,10 @@ struct spaced {
   word* first = nullptr;
   u32 step = 1;
 
-  TXLANE_DETAIL_INLINE word& operator[](u32 i) const { return first[i * step]; }
+  TXLANE_DETAIL_INLINE word& operator[](u32 i) const {
+    const u32 offset = i * step;  // A rank's slots have fewer than 2^32 words.
+    return first[offset];
+  }
 };
 
 template <class T>

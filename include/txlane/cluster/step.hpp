@@ -146,7 +146,7 @@ struct station {
   /// Null if this rank has no such object.
   TXLANE_DETAIL_INLINE const part* part_of(word key) const {
     if (object_key::array(key) >= plan->arrays) return nullptr;
-    const part* found = plan->parts + (local * plan->arrays) + object_key::array(key);
+    const part* found = plan->parts + (size_t{local} * plan->arrays) + object_key::array(key);
     return object_key::index(key) < found->size ? found : nullptr;
   }
 
@@ -163,7 +163,7 @@ struct station {
   }
 
   TXLANE_DETAIL_INLINE word* tally(counter which) const {
-    return plan->counts + (local * counter_stride) + static_cast<u32>(which);
+    return plan->counts + (size_t{local} * counter_stride) + static_cast<u32>(which);
   }
   TXLANE_DETAIL_INLINE void count(counter which) const { warp::count_together(tally(which)); }
 
@@ -180,7 +180,7 @@ struct station {
     }
     const outputs& out = plan->out;
     const word at = note.input - plan->first_input;
-    out.statuses[at] = static_cast<status>(note.ended);
+    if (note.ended != fate::alive) out.statuses[at] = static_cast<status>(note.ended);
     if (out.places != nullptr) out.places[at] = place;
     TXLANE_DETAIL_NO_UNROLL
     for (u32 done = 0; done < out.result_size; done += sizeof(word))
