@@ -27,6 +27,7 @@ class bag_pool {
       return bags_.emplace_back(bag{owner->host_memory(words * sizeof(word)), words}).memory;
     }
     const auto block = std::make_shared<buffer>(owner, words, sizeof(word), on);
+    owner->zero(block->data(), block->bytes(), on);  // Some messages leave words unwritten.
     return bags_.emplace_back(bag{{block, block->data()}, words}).memory;
   }
 
