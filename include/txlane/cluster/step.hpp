@@ -185,7 +185,7 @@ struct station {
     TXLANE_DETAIL_NO_UNROLL
     for (u32 done = 0; done < out.result_size; done += sizeof(word))
       store_up_to_word(static_cast<char*>(out.results) + (at * out.result_size) + done,
-                       result[done / sizeof(word)], out.result_size - done);
+                       result[done / u32{sizeof(word)}], out.result_size - done);
     count(static_cast<counter>(note.way));
     if (note.ended != fate::alive)
       count(note.ended == fate_of(status::cancelled) ? counter::cancels : counter::failures);
