@@ -163,13 +163,15 @@ struct careless_countdown {
 
 TEST_P(progress, a_dead_attempt_that_loops_is_cut_off_and_no_input_is_lost) {
   const array<int> values(rt(), std::vector{0, 1});
-  const auto done =
-      rt().update(indices(300), careless_countdown{values.ref()}, std::nothrow, with_order);
+  // On many ranks every input has a dead run, and a CPU thread gives each millions of accesses.
+  const int sound = rt().ranks() > 1 && !on_gpu() ? 18 : 298;
+  const auto done = rt().update(indices(static_cast<std::size_t>(sound) + 2),
+                                careless_countdown{values.ref()}, std::nothrow, with_order);
   EXPECT_EQ(done.status[7], status::cancelled);
   EXPECT_EQ(done.status[9], status::out_of_range);
-  EXPECT_EQ(std::ranges::count(done.results, 1), 298);
-  EXPECT_EQ(done.stats.commits, 298);
-  EXPECT_THAT(values.to_vector(), ElementsAre(298, 1));
+  EXPECT_EQ(std::ranges::count(done.results, 1), sound);
+  EXPECT_EQ(done.stats.commits, sound);
+  EXPECT_THAT(values.to_vector(), ElementsAre(sound, 1));
 }
 
 }  // namespace
