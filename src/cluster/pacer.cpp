@@ -29,16 +29,15 @@ void pacer::observe_step(word decided, word losses, bool paced) {
   ++steps_;
   decided_ += decided;
   losses_ += losses;
-  paced_ = paced;
   const word endings = decided_ + losses_;
   if (steps_ < (endings < enough_endings ? longest_period : shortest_period)) return;
   rate_side_by_side_ = static_cast<double>(decided_) / static_cast<double>(steps_);
   if (endings != 0 && !wants_turns())
-    judge(static_cast<double>(losses_) / static_cast<double>(endings));
+    judge(static_cast<double>(losses_) / static_cast<double>(endings), paced);
   steps_ = decided_ = losses_ = 0;
 }
 
-void pacer::judge(double lost_share) {
+void pacer::judge(double lost_share, bool paced) {
   if (lost_share > thrashing_lost_share && pace_ == 1) {
     if (decided_ == 0 || rate_in_turns_ < 0 || rate_in_turns_ > rate_side_by_side_)
       turns_left_ = next_turns_;
@@ -49,10 +48,10 @@ void pacer::judge(double lost_share) {
   double factor = lost_share > thrashing_lost_share
                       ? 0.4
                       : std::min(4.0, 0.5 + (0.5 * best_lost_share / std::max(lost_share, 1e-3)));
-  if (!paced_) factor = std::min(factor, 1.0);
+  if (!paced) factor = std::min(factor, 1.0);
   const double wanted = (pace_ * factor) + (factor > 1.2 ? 1 : 0);
   pace_ = static_cast<u32>(std::clamp(wanted, 1.0, static_cast<double>(most_)));
-  if (paced_) sustained_ = pace_;
+  if (paced) sustained_ = pace_;
 }
 
 void pacer::observe_turn(word decided, word steps) {

@@ -26,7 +26,7 @@ class pacer {
   void observe_turn(word decided, word steps);
 
  private:
-  void judge(double lost_share);
+  void judge(double lost_share, bool paced);
 
   u32 pace_;
   u32 most_;
@@ -35,7 +35,6 @@ class pacer {
   word steps_ = 0;
   word decided_ = 0;
   word losses_ = 0;
-  bool paced_ = false;
 
   double rate_side_by_side_ = 0;  ///< decided in a step
   double rate_in_turns_ = -1;     ///< negative until known

@@ -130,23 +130,24 @@ void run_bench(const job& team, const common_settings& common, const bench_setti
     if (team.leads()) fmt::print(stderr, "bench on {}\n", describe_hardware(rt));
   }
   // A point that cannot run is refused before any has.
-  for (const workload& work : workloads) sweep(work, base, settings);
+  std::vector<std::pair<const workload*, bench_point>> runs;
+  for (const workload& work : workloads) {
+    for (const bench_point& point : sweep(work, base, settings)) runs.emplace_back(&work, point);
+  }
 
   if (out && !settings.json) out->write(csv_header());
   std::size_t faults = 0;
-  for (const workload& work : workloads) {
-    for (const bench_point& point : sweep(work, base, settings)) {
-      const auto& usual = point.runtime.ranks > 1 ? work.engines_on_ranks : work.engines;
-      work.run(point, settings.engines.empty() ? usual : settings.engines,
-               [&](const measurement& measured) {
-                 const bench_record record{.workload = work.name,
-                                           .point = point,
-                                           .measured = measured,
-                                           .command = settings.command};
-                 if (out) write_record(*out, record, settings.json, !common.output.empty());
-                 if (!measured.fault.empty()) ++faults;
-               });
-    }
+  for (const auto& [work, point] : runs) {
+    const auto& usual = point.runtime.ranks > 1 ? work->engines_on_ranks : work->engines;
+    work->run(point, settings.engines.empty() ? usual : settings.engines,
+              [&](const measurement& measured) {
+                const bench_record record{.workload = work->name,
+                                          .point = point,
+                                          .measured = measured,
+                                          .command = settings.command};
+                if (out) write_record(*out, record, settings.json, !common.output.empty());
+                if (!measured.fault.empty()) ++faults;
+              });
   }
   const bool all_passed = team.sum(faults) == 0;
   if (!out) return;
