@@ -10,6 +10,8 @@ namespace {
 constexpr u32 warm_ups = 2;
 /// The winner runs this many times as long as the loser's trial.
 constexpr word stint_factor = 32;
+/// A loser that is this many times slower is tried more seldom still.
+constexpr double hopeless_factor = 64;
 
 }  // namespace
 
@@ -27,7 +29,8 @@ void chooser::observe(word finished, word nanoseconds) {
     budget_ = stint_factor * std::min(spent, other_time_);
   } else {
     windows_ = !windows_;
-    budget_ = on_trial_ ? stint_factor * spent : trial_;
+    const bool hopeless = rate * hopeless_factor < other_rate_;
+    budget_ = on_trial_ ? stint_factor * spent * (hopeless ? 4 : 1) : trial_;
     other_rate_ = rate;
     other_time_ = spent;
   }

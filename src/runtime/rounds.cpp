@@ -135,6 +135,8 @@ round_report round_runner::run_round(const kernel& form, pace chosen) {
   plan_.positions = remaining();
   plan_.claimed_before = state.last_counts.claimed;
   plan_.slice = chosen.slice;
+  plan_.warp_lanes =
+      experience_of(form).width.warp_lanes(chosen.lanes, turn_->device()->processors());
   // Large chunks spare the shared counter; small ones even out the lanes' shares.
   plan_.chunk = static_cast<u32>(std::clamp<word>(plan_.positions / (word{8} * chosen.lanes), 1,
                                                   serial_ ? 1 : tuning_.largest_chunk));

@@ -1,6 +1,9 @@
 #include "runtime/throttle.hpp"
 
 #include <algorithm>
+#include <bit>
+
+#include <txlane/platform/warp.hpp>
 
 namespace txlane::detail {
 namespace {
@@ -22,6 +25,14 @@ throttle::throttle(u32 most_lanes, u32 halvings, word trial)
     : most_lanes_(most_lanes), ceiling_(most_lanes), halvings_(halvings), trial_(trial) {}
 
 u32 throttle::lanes_at(u32 halvings) const { return std::max(1U, most_lanes_ >> halvings); }
+
+u32 throttle::warp_lanes(u32 lanes, u32 multiprocessors) const {
+  // A warp that is not full is a block of its own, and a multiprocessor holds only so many.
+  constexpr u32 most_blocks = 32;
+  const u32 warps = std::clamp(most_lanes_ / warp::most_lanes, 1U, most_blocks * multiprocessors);
+  const u32 each = std::bit_ceil((lanes + warps - 1) / warps);
+  return each < warp::most_lanes ? each : 0;
+}
 
 u32 throttle::halvings_to_run() const {
   if (phase_ == phase::trying_wider) return halvings_ - 1;

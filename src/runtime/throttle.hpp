@@ -29,6 +29,11 @@ class throttle {
 
   u32 most_lanes() const { return most_lanes_; }
 
+  /// How many lanes of each warp a GPU's round uses, or 0 for all. Lanes of one warp that take
+  /// different paths take turns, and keep their objects meanwhile. So a narrow round spreads over
+  /// all the warps that fit.
+  u32 warp_lanes(u32 lanes, u32 multiprocessors) const;
+
   /// What the end of the last batch needed says nothing about this one.
   void begin_batch() { ceiling_ = most_lanes_; }
   pace next(word remaining) const;

@@ -7,7 +7,8 @@
 namespace txlane::detail {
 namespace {
 
-/// Waking another CPU thread costs about as much as this many items.
+/// Waking another CPU thread costs about as much as this many items. They also fill a
+/// multiprocessor.
 constexpr u32 items_for_a_thread = 2048;
 
 template <class Work>
@@ -19,11 +20,14 @@ void start(const window_kernels& on, u32 count, const Work& work) {
   launch(*on.device, on.queue, lanes, share_of_indices<Work>{work, count, lanes});
 }
 
-TXLANE_DETAIL_INLINE void enlist(const window& plan, listed_entry* list, u32 name) {
+TXLANE_DETAIL_INLINE listed_entry listed(const window& plan, u32 name) {
   const word reader = (plan.notes[name] & note::writes) != 0 ? 0 : listed_entry::reader;
-  list[warp::number_together(&plan.counts->listed)] = {
-      .object = reinterpret_cast<word>(plan.objects[name]),
-      .rest = reader | (word{plan.position_of(name)} << 32U) | name};
+  return {.object = reinterpret_cast<word>(plan.objects[name]),
+          .rest = reader | (word{plan.position_of(name)} << 32U) | name};
+}
+
+TXLANE_DETAIL_INLINE void enlist(const window& plan, listed_entry* list, u32 name) {
+  list[warp::number_together(&plan.counts->listed)] = listed(plan, name);
 }
 
 /// Calls `work(name)` for each entry of a position's log.
@@ -47,17 +51,32 @@ struct take_task {
   }
 };
 
+/// An item serves every `items`-th position, and counts before it lists: one atomic for each entry
+/// of a warp would take longer than all the rest.
 struct list_if_contested {
   window plan;
   listed_entry* list;
+  u32 items;
 
-  TXLANE_FN void operator()(size_t position) const {
+  TXLANE_FN void operator()(size_t item) const {
     const window_tally& flow = *plan.counts;
     if (flow.claimed < plan.count || (!plan.discovering && flow.unsettled == 0)) return;
-    const u32 length = plan.lengths[position];
-    for (u32 entry = 0; entry < length; ++entry) {
-      const u32 name = plan.name_of(static_cast<u32>(position), entry);
-      if (plan.marked_twice(plan.objects[name])) enlist(plan, list, name);
+    word found = 0;
+    each_contested(static_cast<u32>(item), [&](u32 /*name*/) { ++found; });
+    if (found == 0) return;
+    word next = warp::fetch_add_together(&plan.counts->listed, found);
+    each_contested(static_cast<u32>(item), [&](u32 name) { list[next++] = listed(plan, name); });
+  }
+
+ private:
+  template <class Visit>
+  TXLANE_FN void each_contested(u32 item, Visit visit) const {
+    for (u32 position = item; position < plan.count; position += items) {
+      const u32 length = plan.lengths[position];
+      for (u32 entry = 0; entry < length; ++entry) {
+        const u32 name = plan.name_of(position, entry);
+        if (plan.marked_twice(plan.objects[name])) visit(name);
+      }
     }
   }
 };
@@ -242,7 +261,8 @@ void window_kernels::take_tasks(const round& source) const {
 }
 
 void window_kernels::list_contested() const {
-  start(*this, plan->count, list_if_contested{.plan = *plan, .list = list});
+  const u32 items = std::min(plan->count, device->processors() * items_for_a_thread);
+  start(*this, items, list_if_contested{.plan = *plan, .list = list, .items = items});
 }
 
 void window_kernels::link(u32 listed) const {

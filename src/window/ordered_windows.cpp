@@ -35,7 +35,8 @@ ordered_windows::progress ordered_windows::run(word first, word remaining, stati
   windows_.commit(end, stats);
   const bool paid = end > 2 * smallest_window && 2 * windows_.linked() > count;
   if (end == count) {
-    size_ = std::max(size_, 2 * count);
+    const bool sparse = 16 * windows_.linked() < count;
+    size_ = std::max(size_, (sparse ? 8 : 2) * count);
     return {.finished = end, .paid = paid};
   }
   const standing cause = standing_of_first(found);

@@ -15,6 +15,8 @@ constexpr u32 log_factor = 4;
 constexpr u32 longest_log = 512;
 /// With sixteen buckets for each entry, few entries are sorted needlessly.
 constexpr u32 spare_mark_bits = 4;
+/// But more than these 8 MiB of marks would not stay in a GPU's cache.
+constexpr u32 most_mark_bits = 25;
 
 /// A relay passes a value on some thirty times as fast as a wide flow, but takes every transaction
 /// through one block. That pays once a chain has more than this share of the window.
@@ -76,7 +78,9 @@ void windows::begin(u32 count) {
   const u32 rounded = std::bit_ceil(count);
   if (rounded > plan_.stride) allocate(std::min(4 * rounded, std::bit_ceil(capacity())));
   plan_.count = count;
-  plan_.mark_bits = static_cast<u32>(std::countr_zero(rounded * plan_.entries)) + spare_mark_bits;
+  plan_.mark_bits =
+      std::min(most_mark_bits,
+               static_cast<u32>(std::countr_zero(rounded * plan_.entries)) + spare_mark_bits);
   given_.device->zero(plan_.marks, (sizeof(word) << plan_.mark_bits) / window::buckets_in_a_word,
                       given_.queue);
   plan_.discovering = true;

@@ -68,5 +68,15 @@ TEST(throttle, forgets_a_jam_at_the_end_of_a_batch) {
   EXPECT_EQ(width.next(plenty).lanes, 1U << 16U);
 }
 
+TEST(throttle, spreads_a_narrow_round_over_the_warps_that_fit) {
+  const throttle width(100 * 512, 0, trial);
+  EXPECT_EQ(width.warp_lanes(100 * 512, 100), 0);
+  EXPECT_EQ(width.warp_lanes(100 * 256, 100), 16);
+  EXPECT_EQ(width.warp_lanes((100 * 16) + 1, 100), 2);
+  EXPECT_EQ(width.warp_lanes(1, 100), 1);
+  // Here the limit on blocks comes first.
+  EXPECT_EQ(throttle(100 * 2048, 0, trial).warp_lanes(100 * 64, 100), 2);
+}
+
 }  // namespace
 }  // namespace txlane::detail

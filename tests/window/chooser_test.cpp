@@ -25,5 +25,13 @@ TEST(chooser, keeps_to_the_faster_way_and_follows_a_change) {
   }
 }
 
+TEST(chooser, seldom_tries_a_way_that_lost_by_far) {
+  chooser close(true, 1000);
+  chooser far(true, 1000);
+  EXPECT_LT(share_of_windows(close, 500, 1000), 0.98);
+  EXPECT_GT(share_of_windows(far, 1, 1000), 0.99);
+  EXPECT_LT(share_of_windows(far, 1000, 1), 0.1);
+}
+
 }  // namespace
 }  // namespace txlane::detail

@@ -55,13 +55,13 @@ measurement median_of_sized_runs(const bench_point& point, double steady_after,
       std::min<std::uint64_t>(1U << 26U, std::bit_floor(most_bytes / request_size));
   std::uint64_t ops = point.ops != 0 ? point.ops : 1024;
   measurement last;
+  measurement previous;
   double warm_ops = 0;
   double spent = 0;
   double last_rate = 0;
   for (bool first = true;; first = false) {
-    const std::string fault = last.fault;
-    last = run(ops);
-    if (!fault.empty()) last.fault = fault;
+    previous = std::exchange(last, run(ops));
+    if (!previous.fault.empty()) last.fault = previous.fault;
     warm_ops += static_cast<double>(ops);
     const double took = point.team.share(last.seconds);
     spent += took;
@@ -74,9 +74,15 @@ measurement median_of_sized_runs(const bench_point& point, double steady_after,
       ops = std::min(most, ops * (took < point.seconds / 4 || gaining ? 4 : 2));
     else if (warm_ops >= steady_after || spent > 20 * point.seconds) break;
   }
-  // A run that is far too long at any size varies little.
-  const bool slow = point.ops == 0 && point.team.share(last.seconds) > 4 * point.seconds;
-  measurement median = median_after(last, slow ? 1 : point.runs, [&] { return run(ops); });
+  // A run that is far too long at any size varies little, and one longer still is not repeated.
+  const double length = point.ops == 0 ? point.team.share(last.seconds) / point.seconds : 1;
+  measurement median;
+  if (length > 20) {
+    warm_ops -= static_cast<double>(ops);
+    median = median_after(previous, 1, [&] { return last; });
+  } else {
+    median = median_after(last, length > 4 ? 1 : point.runs, [&] { return run(ops); });
+  }
   median.ops = ops;
   median.details.emplace_back("warm_up_ops", warm_ops);
   return median;

@@ -37,6 +37,16 @@ TXLANE_DETAIL_INLINE void store(tagged* at, tagged next) {
                : "memory");
 }
 
+/// A store that the cache evicts first.
+TXLANE_DETAIL_INLINE void store_streaming(tagged* at, tagged next) {
+  asm volatile(
+      "{.reg .b128 t; .reg .b64 p; mov.b128 t, {%1, %2};"
+      " createpolicy.fractional.L2::evict_first.b64 p, 1.0;"
+      " st.relaxed.gpu.global.L2::cache_hint.b128 [%0], t, p;}" ::"l"(__cvta_generic_to_global(at)),
+      "l"(next.tag), "l"(next.value)
+      : "memory");
+}
+
 TXLANE_DETAIL_INLINE bool claim(tagged* at, tagged seen, word tag) {
   tagged found{};
   asm volatile(
@@ -77,6 +87,8 @@ TXLANE_DETAIL_INLINE void store(tagged* at, tagged next) {
   fence_release();  // Pairs with the acquires that follow a sight of the tag.
   store(&at->tag, next.tag);
 }
+
+TXLANE_DETAIL_INLINE void store_streaming(tagged* at, tagged next) { store(at, next); }
 
 /// Replaces the tag if nothing has changed since `seen`. The value stays readable.
 TXLANE_DETAIL_INLINE bool claim(tagged* at, tagged seen, word tag) {

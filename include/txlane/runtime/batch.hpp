@@ -25,9 +25,10 @@ struct compiled {
 
   static void launch_round(backend& on, stream queue, u32 lanes, const round& plan,
                            const void* inputs, const void* program) {
-    launch(on, queue, lanes,
-           work{plan, static_cast<const Input*>(inputs),
-                Program{*static_cast<const Whole*>(program)}});
+    launch(
+        on, queue, lanes,
+        work{plan, static_cast<const Input*>(inputs), Program{*static_cast<const Whole*>(program)}},
+        plan.warp_lanes);
   }
 
   static constexpr kernel form{.resident_lanes = &resident_lanes<work>, .launch = &launch_round};

@@ -64,7 +64,8 @@ class long_log {
 
   /// The entry that a shadow's owner field names, if it is in this log. Constant time.
   TXLANE_DETAIL_INLINE log_entry* find(const arena& logs, word owner) const {
-    if (empty() || load(&logs.holders[owner / arena::page_entries]) != name_) return nullptr;
+    const word page = owner / arena::page_entries;
+    if (empty() || page == 0 || load(&logs.holders[page]) != name_) return nullptr;
     return &logs.entries[owner];
   }
 

@@ -48,6 +48,7 @@ struct round {
   word positions = 0;
   word claimed_before = 0;
 
+  u32 warp_lanes = 0;     ///< how many of a warp's lanes are used; 0 for all
   u32 chunk = 1;          ///< positions claimed at once, for each lane of a warp
   word slice = 0;         ///< nanoseconds after which lanes claim no more
   word lag = 0;           ///< for read-only transactions

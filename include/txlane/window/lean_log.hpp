@@ -1,11 +1,13 @@
 // A window transaction's log while it runs, if it is short and narrow enough for registers.
 #pragma once
 
+#include <txlane/platform/streaming.hpp>
 #include <txlane/window/plan.hpp>
 
 namespace txlane::detail {
 
-/// As in short_log, every index is a constant once the loops are unrolled.
+/// As in short_log, every index is a constant once the loops are unrolled. A large window's
+/// logs stream through the cache, or they would push its marks out.
 class lean_log {
  public:
   struct entry {
@@ -77,8 +79,8 @@ class lean_log {
     for (u32 i = 0; i < window::lean_entries; ++i) {
       const entry& one = entries_[i];
       if ((one.notes & note::writes) == 0) continue;
-      store(plan.lean_post(plan.name_of(position, i)),
-            {.tag = plan.stamp, .value = commits ? one.after : one.before});
+      store_streaming(plan.lean_post(plan.name_of(position, i)),
+                      {.tag = plan.stamp, .value = commits ? one.after : one.before});
     }
   }
 
@@ -89,10 +91,10 @@ class lean_log {
       const entry& one = entries_[i];
       if (one.notes == 0) continue;
       const u32 name = plan.name_of(position, i);
-      plan.notes[name] = commits ? one.notes : one.notes & ~note::written;
+      streaming::store(&plan.notes[name], commits ? one.notes : one.notes & ~note::written);
       if (i < known) continue;
-      plan.objects[name] = one.at;
-      plan.befores[name] = one.before;
+      streaming::store(&plan.objects[name], one.at);
+      streaming::store(&plan.befores[name], one.before);
     }
   }
 

@@ -99,7 +99,7 @@ class lean_run : public window_run {
     lean_log::entry mine = log_.find(at);
     if (mine.notes == 0) {
       if (!make_room()) return 0;
-      const word value = plan_->remote ? 0 : at->value;
+      const word value = plan_->remote ? 0 : streaming::load(&at->value);
       mine = {.at = at, .notes = enter(at, 1), .before = value, .after = value};
       log_.append(length_ - 1, mine);
     }
