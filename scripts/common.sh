@@ -61,7 +61,8 @@ need() {
   local sources
   sources=$(mktemp --suffix=.list)
   apt_sources >"$sources"
-  local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o Dir::Etc::SourceList="$sources")
+  local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o Dir::Etc::SourceList="$sources"
+    -o DPkg::Lock::Timeout=300)
   local status=0
   "${apt[@]}" update >&2 </dev/null || say "apt-get update failed; using the old lists"
   "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2 </dev/null || status=$?
