@@ -27,6 +27,7 @@ provided() {
     libclang-rt-*-dev) compgen -G "$("clang-${1//[^0-9]/}" -print-resource-dir 2>/dev/null)/lib/*/libclang_rt.fuzzer*" ;;
     dpkg-dev) ! command -v dpkg || command -v dpkg-shlibdeps ;;
     xz-utils) command -v xz ;;
+    gnuplot-nox) command -v gnuplot ;;
     python3-venv) python3 -c 'import ensurepip' 2>/dev/null ;;
     *) command -v "$1" ;;
   esac >/dev/null || return 1
