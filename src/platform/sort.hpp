@@ -5,8 +5,21 @@
 
 #include <txlane/platform/gpu.hpp>
 
+// CUB's merge sort lets each of its kernels start before the last has ended. In CUDA 13.0 one reads
+// its input too early, and faults when other streams are busy (NVIDIA/cccl, pull request 5456). So
+// the overlap is turned off, before any other use of CUB. That version has no switch for it.
 #ifdef __CUDACC__
+#define CCCL_DISABLE_PDL
+#include <cub/version.cuh>
+#if CUB_VERSION <= 300001
+#include <cuda/std/__cccl/cuda_capabilities.h>
+#undef _CCCL_HAS_PDL
+#define _CCCL_HAS_PDL 0  // NOLINT(bugprone-reserved-identifier,cppcoreguidelines-macro-usage)
+#endif
 #include <cub/device/device_merge_sort.cuh>
+#if CUB_VERSION <= 300001
+static_assert(_CCCL_HAS_PDL == 0, "CUB has turned the overlap on again");
+#endif
 #endif
 
 namespace txlane::detail {
