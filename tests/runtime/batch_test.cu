@@ -176,12 +176,19 @@ struct count_attempts {
 TEST_P(batch, counts_every_attempt_and_loses_no_addition_to_one_object) {
   const array<int> counter(rt(), 1);
   const device_vector<detail::word> attempts(raw(), 1);
-  const outcome<void> done = rt().update(
-      indices(20'000), count_attempts{.counter = counter.ref(), .attempts = attempts.data()});
-  EXPECT_THAT(counter.to_vector(), ElementsAre(20'000));
-  if (rt().ranks() > 1) return;  // probes and replays run the body too
-  EXPECT_THAT(attempts.to_vector(), ElementsAre(done.stats.commits + done.stats.aborts));
-  EXPECT_EQ(done.stats.aborts, done.stats.aborts_for(abort_reason::conflict));
+  const count_attempts body{.counter = counter.ref(), .attempts = attempts.data()};
+  detail::word counted = 0;
+  // These batches are too small for windows, which run a body twice with no abort.
+  for (int i = 0; i < 20; ++i) {
+    const statistics stats = rt().update(indices(1000), body).stats;
+    counted += stats.commits + stats.aborts_for(abort_reason::conflict);
+  }
+  // On many ranks, probes and replays run the body too.
+  if (rt().ranks() == 1) {
+    EXPECT_THAT(attempts.to_vector(), ElementsAre(counted));
+  }
+  rt().update(indices(20'000), body);
+  EXPECT_THAT(counter.to_vector(), ElementsAre(40'000));
 }
 
 /// Swaps a neighbour's committed value in, without owning the neighbour.
