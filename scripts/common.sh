@@ -76,9 +76,10 @@ need_build_packages() {
     libjs-chart.js libopenmpi-dev openmpi-bin
 }
 
+# Clang 22 links CUDA programs with a wrapper from clang-tools-22.
 need_prefetch_packages() {
   need_build_packages
-  need clang-19 clang-22 llvm-19-dev llvm-22-dev
+  need clang-19 clang-22 clang-tools-22 llvm-19-dev llvm-22-dev
 }
 
 need_offload_packages() {
