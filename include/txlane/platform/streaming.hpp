@@ -1,5 +1,5 @@
-// Accesses to memory that will not be used again soon. A GPU's cache evicts it first, and so keeps
-// what will be. They are plain accesses otherwise.
+// Accesses to global memory that will not be used again soon. A GPU's cache evicts it first, and so
+// keeps what will be. They are plain accesses otherwise. They are PTX, since Clang has no __stcs.
 #pragma once
 
 #include <txlane/platform/config.hpp>
@@ -8,26 +8,28 @@ namespace txlane::detail::streaming {
 
 TXLANE_DETAIL_INLINE word load(const word* at) {
 #ifdef __CUDA_ARCH__
-  return __ldcs(at);
+  word value = 0;
+  asm volatile("ld.global.cs.u64 %0, [%1];" : "=l"(value) : "l"(at));
+  return value;
 #else
   return *at;
 #endif
 }
 
-template <class T>
-TXLANE_DETAIL_INLINE void store(T* at, T value) {
+// NOLINTNEXTLINE(readability-non-const-parameter): the PTX writes through it
+TXLANE_DETAIL_INLINE void store(u32* at, u32 value) {
 #ifdef __CUDA_ARCH__
-  __stcs(at, value);
+  asm volatile("st.global.cs.u32 [%0], %1;" ::"l"(at), "r"(value) : "memory");
 #else
   *at = value;
 #endif
 }
 
+/// T is a word or a pointer.
 template <class T>
-TXLANE_DETAIL_INLINE void store(T** at, T* value) {
+TXLANE_DETAIL_INLINE void store(T* at, T value) {
 #ifdef __CUDA_ARCH__
-  asm volatile("st.global.cs.u64 [%0], %1;" ::"l"(__cvta_generic_to_global(at)), "l"(value)
-               : "memory");
+  asm volatile("st.global.cs.u64 [%0], %1;" ::"l"(at), "l"(value) : "memory");
 #else
   *at = value;
 #endif
