@@ -1,7 +1,8 @@
 // Runs the code made for a GPU on the CPU, one thread after another, to check its results, that the
 // launch's size decides, and that each prefetch is for the right element.
+// Clang takes the PTX version from a CUDA toolkit, so it is named here for machines without one.
 // REQUIRES: x86
-// RUN: clang --target=nvptx64-nvidia-cuda -march=sm_75 -nogpulib -O2 -DDEVICE -S -emit-llvm %s -o %t.ll
+// RUN: clang --target=nvptx64-nvidia-cuda -march=sm_75 -nogpulib --cuda-feature=+ptx63 -O2 -DDEVICE -S -emit-llvm %s -o %t.ll
 // RUN: echo '!llvm.module.flags = !{!0} !0 = !{i32 7, !"openmp-device", i32 51}' | llvm-link %t.ll - -o %t.bc
 // DEFINE: %{options} =
 // DEFINE: %{simulate} = %opt -passes=txlane-prefetch %{options} -S %t.bc | sed -E -f %S/../Inputs/to_host.sed >%t.host.ll \
