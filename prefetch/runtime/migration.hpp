@@ -175,6 +175,9 @@ class migration {
   void send(range run, bool aside, const char* done) {
     advice_.split(run, [&](range piece, bool advised) {
       if (advised) return launch_.trace(piece, "left alone: the program has given its own advice");
+      // An advised part stays on the host, and makes the whole run look absent at every check.
+      if (piece != run && absence(cuda_, piece, device_, sees_host_).bytes() == 0)
+        return launch_.trace(piece, "left alone: already on the device");
       const bool sent = prefetch(piece, aside);
       launch_.trace(piece, sent ? done : "refused by the driver");
       if (sent) moved_ += piece.size();

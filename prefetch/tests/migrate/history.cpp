@@ -213,6 +213,16 @@ void advice() {
   mock_advise(x + 3 * mib, 37 * mib / 2);
   cudaMemAdvise(x + 40 * mib + 256 * kib, 4096);
   launch(x, 64 * mib);
+
+  // CHECK:      == the rest moves again only if the host has taken it back
+  // CHECK-NEXT: the host writes
+  // CHECK-NEXT: prefetch x[0, 3) to device 0 on stream 0
+  mock_case("the rest moves again only if the host has taken it back");
+  launch(x, 64 * mib);
+  std::puts("the host writes");
+  mock_touch(reinterpret_cast<float*>(x), 0, 3);
+  mock_wait(100'000);
+  launch(x, 64 * mib);
 }
 
 void many_buffers() {
