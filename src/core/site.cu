@@ -79,6 +79,17 @@ struct census {
   }
 };
 
+struct lose_position {
+  selection inputs;
+  status* statuses;
+  u32 first;
+
+  TXLANE_FN void operator()(size_t i) const {
+    status& ending = statuses[inputs.input_at(first + static_cast<u32>(i))];
+    if (!verdict(ending).lost()) ending = verdict(setback::validation).mark();
+  }
+};
+
 struct watch_gate {
   gate* users;
   word patience;
@@ -109,6 +120,11 @@ void site::move(const selection& inputs, tally* counts, const tally& found, caus
   device->zero(&counts->gathered, sizeof(word), queue);
   start_census(inputs, counts, wanted, tail);
   to.note_appended(wanted.in(found));
+}
+
+void site::start_losing(const selection& inputs, u32 first) const {
+  start_light_work(*device, queue, inputs.count - first,
+                   lose_position{inputs, data.statuses, first});
 }
 
 void site::watch_users(word patience) const {

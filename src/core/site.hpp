@@ -58,6 +58,8 @@ struct site {
   local_view local;
   const array_directory* arrays = nullptr;
   bool shared = false;  ///< users' own threads may be running transactions
+  /// An unordered batch on one rank may end with this many inputs that have lost.
+  word most_to_leave = 0;
 
   statistics stats;
   conflict_record conflicts;
@@ -72,6 +74,8 @@ struct site {
   /// After a census that has found `found`: appends the wanted ones to a list, with no wait.
   void move(const selection& inputs, tally* counts, const tally& found, causes wanted,
             worklist& to) const;
+  /// Marks those of the inputs as lost that are not yet, from this position on.
+  void start_losing(const selection& inputs, u32 first = 0) const;
 
   /// Kernels that follow may use objects without owning them, for as long as the gate is
   /// undisturbed.

@@ -8,6 +8,7 @@
 #include <txlane/platform/error.hpp>
 
 #include "platform/gpu_backend_memory.hpp"
+#include "platform/small_blocks.hpp"
 
 namespace txlane::detail::gpu {
 namespace {
@@ -57,6 +58,15 @@ class gpu_backend final : public backend {
     check(cudaGetDeviceProperties(&properties_, ordinal), "querying the GPU");
     deepen_stacks();
   }
+  gpu_backend(const gpu_backend&) = delete;
+  gpu_backend(gpu_backend&&) = delete;
+  gpu_backend& operator=(const gpu_backend&) = delete;
+  gpu_backend& operator=(gpu_backend&&) = delete;
+  ~gpu_backend() override {
+    const selection own(ordinal_);
+    const relaxed_capture destructors_may_run_in_one;
+    small_.for_each([this](void* memory) { deallocate_own(memory); });
+  }
 
   device kind() const override { return device::gpu; }
   std::string name() const override { return static_cast<const char*>(properties_.name); }
@@ -82,6 +92,12 @@ class gpu_backend final : public backend {
   void deallocate(void* memory, size_t bytes) noexcept override {
     const selection own(ordinal_);
     const relaxed_capture destructors_may_run_in_one;
+    if (users_allocator().deallocate) {
+      // The pool frees in that stream's order, after its copies. The user's allocator would not.
+      if (cudaStreamSynchronize(side_.get()) != cudaSuccess) cudaGetLastError();
+    } else if (small_.keep(memory, bytes)) {
+      return;
+    }
     backend::deallocate(memory, bytes);
   }
   bool reaches(const void* address) const override {
@@ -114,6 +130,8 @@ class gpu_backend final : public backend {
 
  private:
   void* allocate_own(size_t bytes, stream on) override {
+    if (void* kept = small_.take(bytes)) return kept;
+    bytes = small_blocks::rounded(bytes);
     void* memory = nullptr;
     // A pool would try to map all of an impossible request before it gave up.
     cudaError_t result = cudaErrorMemoryAllocation;
@@ -138,6 +156,7 @@ class gpu_backend final : public backend {
   owned_stream main_;
   owned_stream side_;
   owned_pool pool_;
+  small_blocks small_;
 };
 
 /// Without the driver in the process, no address can be the GPU's.

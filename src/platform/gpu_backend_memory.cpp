@@ -31,14 +31,17 @@ class loose_blocks {
   }
 
   template <class Allocate>
-  std::shared_ptr<void> make(Allocate allocate, release free) {
-    block fresh{.free = free, .ordinal = current()};
+  std::shared_ptr<void> make(size_t bytes, Allocate allocate, release free) {
+    block fresh{.free = free, .ordinal = current(), .bytes = bytes};
     check(cudaStreamGetId(cudaStreamLegacy, &fresh.context), "querying the GPU");
+    const bool frees = bytes > largest_reused;
     // cudaDeviceReset() has freed the blocks of an earlier context.
-    for (const block& unused : take_unused(fresh.ordinal)) {
-      if (unused.context == fresh.context) check(unused.free(unused.memory), "freeing memory");
+    for (const block& unused : take_unused(fresh, frees)) {
+      if (unused.context != fresh.context) continue;
+      if (frees) check(unused.free(unused.memory), "freeing memory");
+      else fresh.memory = unused.memory;
     }
-    allocate(&fresh.memory);
+    if (fresh.memory == nullptr) allocate(&fresh.memory);
     std::shared_ptr<void> handle(fresh.memory, [](void* /*memory*/) {});
     fresh.users = handle;
     const std::scoped_lock lock(mutex_);
@@ -47,18 +50,26 @@ class loose_blocks {
   }
 
  private:
+  /// Every runtime asks for such a block, and making one should not wait for kernels.
+  static constexpr size_t largest_reused = 64;
+
   struct block {
     release free;
     int ordinal;
+    size_t bytes;
     unsigned long long context = 0;  ///< the id of its default stream, which no other ever has
     void* memory = nullptr;
     std::weak_ptr<void> users;
   };
 
-  std::vector<block> take_unused(int ordinal) {
+  /// All those of its GPU, or else one like it.
+  std::vector<block> take_unused(const block& wanted, bool all) {
     const std::scoped_lock lock(mutex_);
-    const auto unused = std::ranges::partition(
-        blocks_, [&](const block& one) { return one.ordinal != ordinal || !one.users.expired(); });
+    auto unused = std::ranges::partition(blocks_, [&](const block& one) {
+      const bool alike = one.free == wanted.free && one.bytes == wanted.bytes;
+      return one.ordinal != wanted.ordinal || !one.users.expired() || !(all || alike);
+    });
+    if (!all && !unused.empty()) unused = {unused.begin(), unused.begin() + 1};
     std::vector<block> taken(unused.begin(), unused.end());
     blocks_.erase(unused.begin(), unused.end());
     return taken;
@@ -127,6 +138,7 @@ void start_copy(void* to, const void* from, size_t bytes, stream on) {
 
 std::shared_ptr<void> pinned_block(size_t bytes) {
   return loose_blocks::only().make(
+      bytes,
       [bytes](void** memory) {
         check(cudaHostAlloc(memory, bytes, cudaHostAllocPortable | cudaHostAllocMapped),
               "pinning host memory");
@@ -136,7 +148,7 @@ std::shared_ptr<void> pinned_block(size_t bytes) {
 
 std::shared_ptr<void> device_block(size_t bytes) {
   return loose_blocks::only().make(
-      [bytes](void** memory) { check(cudaMalloc(memory, bytes), "allocating GPU memory"); },
+      bytes, [bytes](void** memory) { check(cudaMalloc(memory, bytes), "allocating GPU memory"); },
       cudaFree);
 }
 

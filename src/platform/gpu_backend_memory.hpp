@@ -59,7 +59,7 @@ cudaPointerAttributes describe(const void* address);
 void start_copy(void* to, const void* from, size_t bytes, stream on);
 
 // Freeing memory from outside a pool waits for every kernel, which a destructor may not do. So
-// these blocks are freed when the current GPU is next asked for one.
+// these blocks are freed when the current GPU is next asked for one. A tiny one is reused instead.
 
 /// Host memory that every GPU can use.
 std::shared_ptr<void> pinned_block(size_t bytes);

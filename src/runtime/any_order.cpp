@@ -4,7 +4,8 @@
 //   reads at rest -> short updates -> any transaction -> long ones -> those that only locking can
 //   run
 // The second and third run as rounds, or as epochs while contention makes those the faster. All
-// transactions of an epoch have the same room, so the few that outgrow it get epochs of their own.
+// transactions of an epoch have the same room, so the few that outgrow it get epochs of their own,
+// or rounds.
 #include <algorithm>
 #include <bit>
 
@@ -23,9 +24,13 @@ constexpr u32 smallest_chosen_epoch = 1024;
 /// many losses, and with fewer transactions a nanosecond than any epoch has been seen to reach.
 constexpr u32 narrow_share = 8;
 constexpr double best_epoch_rate = 0.5;
-/// An attempt holds an object for at least this long for each of its accesses, on average. So
-/// rounds need no trial where an epoch has run a chain faster.
-constexpr word least_holding_nanoseconds = 500;
+
+/// An attempt holds an object for some time for each of its accesses. So rounds need no trial where
+/// an epoch has run a chain faster. A trial would flatter them, since they put off the hot inputs.
+bool outruns_rounds(stage one, const epoch_report& made, word nanoseconds) {
+  const word least_holding_nanoseconds = one == short_updates ? 500 : 1250;
+  return made.chained_accesses * least_holding_nanoseconds > nanoseconds;
+}
 
 class scheduler {
  public:
@@ -54,10 +59,11 @@ class scheduler {
         if (lists_.at(one).size() != 0) next = one;
         if (lists_.at(one).listed() >= worklist::high_water) break;
       }
-      if (next == stages) return;
+      if (next == stages || leave_losers()) return;
       if (site_->work->between_launches) site_->work->between_launches();
       if (next == reads) run_reads();
       else run_updates(next);
+      launched_.at(next) = true;
     }
   }
 
@@ -68,6 +74,20 @@ class scheduler {
     bool barren = false;   ///< a lone lane finished nothing, so users' threads are in its way
     double rate = 0;       ///< the transactions that it finished in a nanosecond
   };
+
+  bool leave_losers() {
+    if (site_->most_to_leave == 0) return false;
+    word left = 0;
+    for (u32 one = 0; one < stages; ++one) {
+      const worklist& list = lists_.at(one);
+      if (list.size() != list.listed() || (list.size() != 0 && !launched_.at(one))) return false;
+      left += list.listed();
+    }
+    if (left > site_->most_to_leave) return false;
+    // An epoch that was given up has left other marks.
+    for (const worklist& list : lists_) site_->start_losing(list.front(list.size()));
+    return true;
+  }
 
   u32 room_after(stage one) const {
     u32 room = ~0U;
@@ -87,35 +107,43 @@ class scheduler {
   void run_updates(stage one) {
     const u32 left = lists_.at(one).size();
     const bool may_plan = one != locking_only && !std::exchange(disturbed_, false);
-    if (one == long_ones) return run_long_ones(may_plan && (forced_ || left >= smallest_epoch));
+    if (one == long_ones) {
+      if (may_plan && (forced_ || (left >= smallest_epoch && known_->long_engine.plans())))
+        return run_long_epoch();
+      return run_round(one, may_plan && left >= smallest_epoch);
+    }
     const bool chosen = known_->engine.plans() && left >= smallest_chosen_epoch;
     const bool rescue = troubles_.at(one).crowded && left >= smallest_epoch;
     if (may_plan && (forced_ || (site_->on_gpu() && (chosen || rescue)))) run_epoch(one, chosen);
     else run_round(one, may_plan);
   }
 
-  void run_long_ones(bool plans) {
-    if (!plans) return run_round(long_ones, false);
-    disturbed_ = long_epochs_
-                     .run_in_any_order(lists_[long_ones], lists_[locking_only],
-                                       {.spreads = known_->order.spreads(), .rare = 64})
-                     .disturbed;
+  void run_long_epoch() {
+    const word began = nanoseconds();
+    const epoch_report made = long_epochs_.run_in_any_order(
+        lists_[long_ones], lists_[locking_only], {.spreads = known_->order.spreads(), .rare = 64});
+    disturbed_ = made.disturbed;
+    const word took = nanoseconds() - began;
+    if (outruns_rounds(long_ones, made, took)) known_->long_engine.begin_with(true);
+    else if (!made.untypical) known_->long_engine.observe(made.finished, took);
   }
 
   void run_epoch(stage one, bool chosen) {
     const word began = nanoseconds();
-    // Those that have lost before make longer chains than the batch as a whole.
-    const bool typical = lists_.at(one).listed() < smallest_chosen_epoch;
+    const u32 listed = lists_.at(one).listed();
     const epoch_report made = epochs_.run_in_any_order(
         lists_.at(one), lists_[long_ones], {.spreads = known_->order.spreads(), .rare = 8});
     disturbed_ = made.disturbed;
     const word took = nanoseconds() - began;
+    if (made.untypical && !made.disturbed && made.finished == 0) return;
     trouble& last = troubles_.at(one);
     last.crowded =
         last.crowded && made.crowded && made.finished > last.rate * static_cast<double>(took);
-    if (!chosen || made.cramped) return;
-    const bool beyond_rounds = made.chained_accesses * least_holding_nanoseconds > took;
+    if (!chosen || made.untypical) return;
+    const bool beyond_rounds = outruns_rounds(one, made, took);
     const bool calm = made.chained_accesses == 0 && made.finished >= smallest_chosen_epoch;
+    // Those that have lost before make longer chains than the batch as a whole.
+    const bool typical = listed < std::max(smallest_chosen_epoch, made.finished / 8);
     if (!beyond_rounds && !calm) known_->engine.observe(made.finished, took);
     else if (typical || calm) known_->engine.begin_with(beyond_rounds);
   }
@@ -156,21 +184,27 @@ class scheduler {
       return;
     }
     // Those that have lost before are the most contended, and say little of the width for others.
-    const bool tail_end = 2 * inputs.listed > inputs.count && inputs.count < wanted;
+    const bool tail_end =
+        launched_.at(one) && 2 * inputs.listed > inputs.count && inputs.count < wanted;
     const word finished = report.attempts - report.losses;
     // Losses call for an epoch only if that can take more than the round has finished.
-    const bool lossy = 2 * report.losses > report.attempts && finished < known_->sizing.count();
+    const bool lossy = 2 * report.losses > report.attempts &&
+                       finished < (one == long_ones ? 2 : known_->sizing.count());
     const bool narrowest = width.at_narrowest() && report.attempts == report.losses;
     const bool few = tail_end || inputs.count < site_->device->processors();
+    const double last_rate = last.rate;
     last = {.crowded = !lone && ((lossy && few) || narrowest),
             .barren = lone && report.attempts != 0 && report.attempts == report.losses,
             .rate = static_cast<double>(finished) / static_cast<double>(report.nanoseconds + 1)};
+    if (one == long_ones && may_plan) known_->long_engine.observe(finished, report.nanoseconds);
+    if (one == long_ones) return;  // The width and the order are the others' to choose.
     if (!lone && !known_->order.observe(report)) {
       last = {};
       return;
     }
     if (tail_end || report.attempts == 0 || (lone && width.lanes() != 1)) return;
-    if (may_plan) consider_epochs(report, width);
+    const bool finding_width = last_rate != 0 && last.rate > 1.25 * last_rate;
+    if (may_plan && !finding_width) consider_epochs(report, width);
     width.observe(report);
   }
 
@@ -205,10 +239,12 @@ class scheduler {
     if (width) return *width;
     const u32 processors = site_->device->processors();
     const u32 most = std::bit_ceil(rounds_.resident_lanes(kind) / processors) * processors;
+    const double favour = kind == round_kind::general ? 1.12 : 1;
     // A GPU's memory system is full with a part of its threads. A trial is some ten times the cost
     // of starting a round.
-    return width.emplace(site_->on_gpu() ? round_admission::limits{most, processors, 2, 200'000}
-                                         : round_admission::limits{most, 1, 0, 2'000'000});
+    return width.emplace(site_->on_gpu()
+                             ? round_admission::limits{most, processors, 2, 200'000, favour}
+                             : round_admission::limits{most, 1, 0, 2'000'000});
   }
 
   site* site_;
@@ -222,6 +258,7 @@ class scheduler {
   buffer no_ring_;
   std::array<worklist, stages> lists_;
   std::array<trouble, stages> troubles_{};
+  std::array<bool, stages> launched_{};
   bool disturbed_ = false;
   word tried_short_ = 0;
   word outgrew_short_ = 0;

@@ -74,21 +74,16 @@ struct batch_memory {
 void run_engines(site& at, engine_state& engines, cluster* ranks) {
   const batch& work = *at.work;
   if (ranks != nullptr) return run_on_ranks(at, engines, *ranks);
-  // Reads alone give the same results in any order.
-  if (work.options.input_order && work.has_updates) run_in_order(at, engines);
+  if (work.keeps_order()) run_in_order(at, engines);
   else run_in_any_order(at, engines);
-  at.stats.lanes.local = work.count;
+  at.stats.lanes.local = at.stats.engines.locking + at.stats.engines.planned;
 }
 
 void run_in_turn(const core::turn& turn, const batch& work, outcome<void>& done, buffer& results) {
   cluster* ranks = turn.ranks();
-  const auto on_every_rank = [&](const auto& step) {
-    if (ranks != nullptr) together(ranks->link(), step, collective::batch);
-    else step();
-  };
   site at = turn.site_for(work);
   batch_memory memory;
-  on_every_rank([&] { at.data = memory.prepare(at); });
+  turn.on_every_rank([&] { at.data = memory.prepare(at); }, collective::batch);
   const std::function<word(word)> input_at =
       work.options.permuted ? std::function<word(word)>(permutation::of(work.count))
                             : std::identity();
@@ -105,9 +100,10 @@ void run_in_turn(const core::turn& turn, const batch& work, outcome<void>& done,
   done.status = column<status>(std::move(memory.statuses), work.count);
   results = std::move(memory.results);
   if (work.options.throws) {
-    on_every_rank([&] {
+    const auto raise = [&] {
       if (done.stats.failures != 0) throw_first_failure(done, caught);
-    });
+    };
+    turn.on_every_rank(raise, collective::batch);
   }
   done.order = order_of(work.options, work.count, std::move(memory.places), ranks == nullptr);
 }

@@ -59,6 +59,7 @@ core::core(const processes& among, const options& chosen)
     const allocator users = chosen.allocator != nullptr ? *chosen.allocator : allocator{};
     backend_ = among.open ? among.open(users) : open_backend(chosen.device, users);
     control_ = zeroed(backend_, 1, sizeof(control), backend_->side_stream());
+    engines_.locking.prepare(*backend_);
     arrays_ = std::make_shared<array_directory>(backend_);
     backlog_ = std::make_unique<backlog>(backend_, backend_->kind() == txlane::device::gpu
                                                        ? gpu::make_stream_order()
@@ -100,6 +101,11 @@ core::turn::turn(core& owner, std::optional<stream> callers, bool waits)
 core::turn::~turn() {
   core_->queue_ = outer_;
   if (!outer_) core_->holder_ = std::thread::id();
+}
+
+void core::turn::on_every_rank(const std::function<void()>& step, collective call) const {
+  if (ranks() != nullptr) together(ranks()->link(), step, call);
+  else step();
 }
 
 site core::turn::site_for(const batch& work) const {

@@ -11,6 +11,7 @@
 
 #include "core/array_directory.hpp"
 #include "runtime/engines.hpp"
+#include "transport/agreement.hpp"
 
 namespace txlane::detail {
 
@@ -52,6 +53,8 @@ class core {
     array_directory& arrays() const { return *core_->arrays_; }
     engine_state& engines() const { return core_->engines_; }
     cluster* ranks() const { return core_->ranks(); }
+    /// If `step` throws in one process, this throws in all.
+    void on_every_rank(const std::function<void()>& step, collective call = collective::step) const;
 
     /// It lacks the arena.
     domain home() const;

@@ -20,6 +20,7 @@ struct experience {
   epoch_sizing sizing;
   epoch_sizing long_sizing;  ///< for the unordered transactions that outgrow the others' room
   chooser engine;
+  chooser long_engine;
   spreading order;
   std::array<std::optional<round_admission>, 2> widths;  ///< of short rounds, and of general ones
   /// While most updates outgrow the short kernel, this many more batches pass it by.
@@ -35,16 +36,19 @@ struct engine_state {
   std::array<buffer, 4> rings;
   std::map<std::pair<const kernel_table*, bool>, experience> programs;
 
-  experience& experience_of(const site& at) {
-    return experience_of(at, at.work->options.input_order && at.work->has_updates);
-  }
+  experience& experience_of(const site& at) { return experience_of(at, at.work->keeps_order()); }
   experience& experience_of(const site& at, bool in_order) {
     constexpr word trial_nanoseconds = 1'000'000;
-    const epoch_sizing least{at.on_gpu(), at.device->processors(), forced_epoch};
-    const experience none{.sizing = least,
-                          .long_sizing = least,
-                          .engine = {in_order && at.on_gpu(), trial_nanoseconds}};
-    return programs.try_emplace({at.work->kernels, in_order}, none).first->second;
+    const std::pair key(at.work->kernels, in_order);
+    if (const auto known = programs.find(key); known != programs.end()) return known->second;
+    const auto least = [&] {
+      return epoch_sizing(at.on_gpu(), at.device->processors(), forced_epoch);
+    };
+    experience none{.sizing = least(),
+                    .long_sizing = least(),
+                    .engine = {in_order && at.on_gpu(), trial_nanoseconds},
+                    .long_engine = {true, trial_nanoseconds}};
+    return programs.emplace(key, std::move(none)).first->second;
   }
 };
 

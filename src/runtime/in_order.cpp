@@ -47,6 +47,7 @@ void run_in_order(site& at, engine_state& engines) {
     word alone = stretch;
     if (plans) {
       const epoch_report made = epochs.run_in_order(next, count - next);
+      if (made.untypical && !made.disturbed) continue;
       next += made.finished;
       if (!made.disturbed) alone = made.blocked ? 1 : 0;
     }

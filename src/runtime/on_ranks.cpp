@@ -83,9 +83,7 @@ void run_unordered(site& at, engine_state& engines, cluster& ranks) {
 void run_on_ranks(site& at, engine_state& engines, cluster& ranks) {
   const batch& work = *at.work;
   agree_on_batch(ranks.link(), work, {});
-  // Reads alone give the same results in any order.
-  if (work.options.input_order && work.has_updates)
-    run_leftovers(at, engines, ranks, {{.count = work.count}}, true);
+  if (work.keeps_order()) run_leftovers(at, engines, ranks, {{.count = work.count}}, true);
   else run_unordered(at, engines, ranks);
   for (const auto& [address, conflicts] : ranks.conflicts().take())
     at.conflicts.add(address, conflicts);

@@ -21,8 +21,9 @@ class spreading {
     const double finished =
         1 - (static_cast<double>(report.losses) / static_cast<double>(report.attempts));
     if (!on_trial_) {
+      const bool sudden = !chosen_ && 1.5 * finished < finished_;
       finished_ = finished;
-      if (rest_ != 0) --rest_;
+      rest_ = sudden || rest_ == 0 ? 0 : rest_ - 1;
       if (chosen_ && !paid_ && finished > 0.6) rest_ = 0;
       on_trial_ = rest_ == 0 && (chosen_ || finished < 0.75);
       return !on_trial_;

@@ -65,6 +65,20 @@ TEST(round_admission, comes_down_in_a_few_rounds_while_nothing_finishes) {
   EXPECT_TRUE(width.at_narrowest());
 }
 
+TEST(round_admission, keeps_up_with_a_container_that_fills) {
+  round_admission width(gpu_like);
+  word entries = 1;
+  word nanoseconds = 0;
+  while (entries < 1U << 24U) {
+    const round_report report = contended(width, 4 + (static_cast<double>(entries) / 16));
+    width.observe(report);
+    entries += report.attempts - report.losses;
+    nanoseconds += report.nanoseconds;
+  }
+  // A single long round at each width would take over 6 ms.
+  EXPECT_LT(nanoseconds, 10'000'000);
+}
+
 TEST(round_admission, widens_again_on_rounds_that_are_too_short_to_time) {
   round_admission width(gpu_like);
   for (int i = 0; i < 5; ++i) width.observe(contended(width, 0.01));

@@ -67,6 +67,36 @@ TEST_P(hot_keys, additions_in_epochs_never_conflict_and_roll_back_with_their_tra
   EXPECT_EQ(expect_exact_sales(planned, 20'000).aborts, 0);
 }
 
+/// The first to come finds the counter closed, so its epoch takes all of them for writers.
+struct open_and_count {
+  struct counter {
+    std::int64_t open;
+    std::int64_t count;
+  };
+  array_ref<counter> counters;
+
+  TXLANE_FN void operator()(transaction& tx, unsigned i) const {
+    const auto one = counters[i];
+    if (tx.read(one.field(&counter::open)) == 0) tx.write(one.field(&counter::open), 1);
+    tx.add(one.field(&counter::count), 1);
+  }
+};
+
+TEST_P(hot_keys, an_epoch_that_is_given_up_for_its_chain_loses_nothing) {
+  const auto expect_exact = [](auto... how) {
+    constexpr unsigned count = 8000;
+    runtime planned = always_in_epochs(count);
+    const array<open_and_count::counter> counters(planned, count + 1);
+    const open_and_count body{counters.ref()};
+    planned.update(indices(count), body, how...);  // Its epochs grow.
+    const auto done = planned.update(std::vector<unsigned>(count, count), body, how...);
+    EXPECT_EQ(done.stats.engines.planned, count);
+    EXPECT_EQ(counters.to_vector().back().count, count);
+  };
+  expect_exact();
+  expect_exact(in_order);
+}
+
 TEST_P(hot_keys, statistics_name_the_engine_and_the_array_at_fault) {
   const auto sell_one = [](runtime& rt, auto... how) {
     const array<signed char> wrapping(rt, 1);

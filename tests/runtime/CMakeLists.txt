@@ -10,6 +10,7 @@ add_test_program(test_library
   cpu_thread_test.cpp
   until_empty_cpu_test.cpp
   until_empty_test.cu
+  small_blocks_test.cpp
   spreading_test.cpp
   ../locking/admission_test.cpp
   ../locking/object_test.cu

@@ -166,6 +166,20 @@ TEST_P(batch, drops_all_writes_of_a_cancelled_transaction) {
   EXPECT_THAT(accounts.to_vector(), ElementsAre(0, 0, 30, 10, 10, 10));
 }
 
+TEST_P(batch, counts_a_cancel_or_a_failure_after_small_ones_that_all_committed) {
+  const array<std::int64_t> accounts(rt(), 6, 100);
+  const relay body{{accounts.ref()}};
+  const auto run = [&](transfer one) {
+    return rt().update(std::vector{one}, body, std::nothrow).stats;
+  };
+  for (int i = 0; i < 3; ++i) {
+    for (int quiet = 0; quiet < i; ++quiet) EXPECT_EQ(run({0, 1, 1}).commits, 1);
+    EXPECT_EQ(run({0, 1, 1000}).cancels, 1);
+    for (int quiet = 0; quiet < i; ++quiet) EXPECT_EQ(run({0, 1, 1}).commits, 1);
+    EXPECT_EQ(run({9, 1, 1}).failures, 1);
+  }
+}
+
 TEST_P(batch, rolls_back_a_failure_completes_the_rest_and_then_throws) {
   const array<std::int64_t> accounts(rt(), 4, 100);
   const std::vector<transfer> transfers{{0, 1, 1}, {2, 4, 5}, {2, 3, 7}, {9, 0, 1}};

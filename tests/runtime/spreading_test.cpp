@@ -36,6 +36,12 @@ TEST(spreading, ends_at_once_when_a_hot_phase_does) {
   EXPECT_LE(spread_rounds(order, 5, 5), 1);
 }
 
+TEST(spreading, is_tried_at_once_when_a_hot_phase_begins) {
+  detail::spreading order;
+  spread_rounds(order, 30, 30);
+  EXPECT_GE(spread_rounds(order, 95, 60), 96);
+}
+
 TEST(spreading, runs_each_input_once_while_most_lose) {
   runtime rt({.device = device::cpu});
   constexpr unsigned count = 3000;

@@ -80,6 +80,11 @@ TEST_P(until_empty, finishes_tasks_that_are_long_or_hot) {
   EXPECT_TRUE(std::ranges::equal(order, std::views::iota(0U, 3000U)));
 }
 
+TEST_P(until_empty, loses_no_task_of_a_huge_generation_whose_neighbours_conflict) {
+  const task_tree::node fan = on_gpu() ? 800 : 250;
+  expect_tree(rt(), std::size_t{fan} * fan, {.fan = fan, .long_every = 3});
+}
+
 TEST_P(until_empty, loses_no_task_between_windows_of_priority) {
   const std::size_t size = on_gpu() ? 1'000'000 : 30'000;
   expect_tree(rt(), size, {.fan = 7, .priority_step = 1});

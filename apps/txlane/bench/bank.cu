@@ -38,7 +38,8 @@ struct pay_or_look_up {
   array_ref<std::int64_t> balance;
 
   TXLANE_FN std::int64_t operator()(transaction& tx, bank_request r) const {
-    return r.is_transfer() ? std::int64_t{pay{balance}(tx, r)} : look_up_balance{balance}(tx, r);
+    return r.is_transfer() ? std::int64_t{pay{balance}.apply(tx, r)}
+                           : look_up_balance{balance}(tx, r);
   }
 };
 
@@ -48,7 +49,7 @@ struct atomic_teller {
   array_ref<std::int64_t> balance;
 
   TXLANE_FN bool transfer(bank_request t) const {
-    return atomically(ctx, [&](transaction& tx) { return pay{balance}(tx, t); }).value;
+    return atomically(ctx, [&](transaction& tx) { return pay{balance}.apply(tx, t); }).value;
   }
   TXLANE_FN std::int64_t look_up(std::uint32_t account) const {
     return read_only(

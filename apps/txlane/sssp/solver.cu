@@ -1,6 +1,8 @@
 // A task offers a vertex a way, with its distance as the priority. Its transaction accepts a way
 // that is strictly shorter, so predecessors form a tree even round cycles of length zero, and then
 // offers the neighbours a way through the vertex.
+#include <array>
+
 #include <txlane/txlane.hpp>
 
 #include "reached_by_all.hpp"
@@ -25,6 +27,7 @@ TXLANE_FN inline length rank_of(length distance, vertex from) {
 struct relax {
   /// As many as a task can push with no second run.
   static constexpr std::uint64_t fan = 8;
+  static constexpr std::size_t together = 4;
 
   array_ref<length> distances;
   array_ref<vertex> predecessors;
@@ -52,11 +55,25 @@ struct relax {
       return;
     }
     const std::uint64_t first = begin + ((way.part - inner) * fan);
-    for (std::uint64_t e = first; e < detail::smaller(first + fan, end); ++e) {
-      const offer next{add_lengths(way.distance, lengths[e], real), targets[e], way.to, 0};
-      const length rank = rank_of(next.distance, next.from);
-      if (detail::lower_to(&offered[next.to], rank) || detail::load(&offered[next.to]) == rank)
-        more.push(next, next.distance);
+    const std::uint64_t last = detail::smaller(first + fan, end);
+    for (std::uint64_t e = first; e < last; e += together) offer_ways(way, e, last, more);
+  }
+
+  /// Each load is a trip to a GPU's memory, so those of a few edges start before any is used.
+  TXLANE_FN void offer_ways(const offer& way, std::uint64_t first, std::uint64_t end,
+                            spawner<offer>& more) const {
+    std::array<offer, together> next{};
+    std::array<length, together> best{};
+    for (std::size_t i = 0; i < together; ++i) {
+      const std::uint64_t e = detail::smaller(first + i, end - 1);
+      next[i] = {add_lengths(way.distance, lengths[e], real), targets[e], way.to, 0};
+    }
+    for (std::size_t i = 0; i < together; ++i) best[i] = detail::load(&offered[next[i].to]);
+    for (std::size_t i = 0; i < together; ++i) {
+      const length rank = rank_of(next[i].distance, way.to);
+      if (first + i >= end || best[i] < rank) continue;
+      detail::lower_to(&offered[next[i].to], rank);
+      more.push(next[i], next[i].distance);
     }
   }
 

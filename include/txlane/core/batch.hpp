@@ -58,9 +58,12 @@ struct batch {
   /// Each write stands for many commits, so the replicas must have it before any stale read.
   bool collapses_versions = false;
   batch_options options;
-  /// Unless empty, it is called between a lone rank's rounds and epochs, and may throw to stop the
-  /// batch. The transactions that have committed stay so.
+  /// Unless empty, it is called between a lone rank's rounds and epochs, and between generations of
+  /// tasks. It may throw to stop the batch. The transactions that have committed stay so.
   std::function<void()> between_launches;
+
+  /// Reads alone give the same results in any order.
+  bool keeps_order() const { return options.input_order && has_updates; }
 };
 
 }  // namespace txlane::detail

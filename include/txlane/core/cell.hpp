@@ -126,7 +126,7 @@ struct cell_access : pair_form {
     entry = seen.tag;
     if (words > 1) fence_acquire();
     const word* slot = slot_of(at, words, entry);
-    copy_bytes(some, [&](u32 i) { return words > 1 ? load(slot + i) : seen.value; }, value);
+    extract_bytes(some, [&](u32 i) { return words > 1 ? load(slot + i) : seen.value; }, value);
     if (words == 1) return true;
     fence_acquire();
     return shadow::version(load(&at->tag)) == shadow::version(entry);

@@ -106,15 +106,13 @@ TXLANE_DETAIL_INLINE word raise_to(word* at, word value) {
   return found < value ? value : found;
 }
 
-/// Lowers `*at` to `value`, and returns whether it was higher.
-TXLANE_DETAIL_INLINE bool lower_to(word* at, word value) {
-  word found = load(at);
+TXLANE_DETAIL_INLINE void lower_to(word* at, word value) {
 #ifdef __CUDA_ARCH__
-  if (found > value) found = atomicMin(at, value);
+  atomicMin(at, value);
 #else
+  word found = load(at);
   while (found > value && !compare_exchange(at, found, value)) found = load(at);
 #endif
-  return found > value;
 }
 
 // NOLINTEND(readability-non-const-parameter)

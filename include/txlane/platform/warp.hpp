@@ -76,6 +76,17 @@ TXLANE_DETAIL_INLINE word largest(word value) {
   return value;
 }
 
+/// The sum of the values of the lanes up to the caller. The whole warp must call it.
+TXLANE_DETAIL_INLINE word sum_so_far(word value) {
+#ifdef __CUDA_ARCH__
+  for (u32 apart = 1; apart < 32; apart *= 2) {
+    const word earlier = __shfl_up_sync(~0U, value, apart);
+    if (lane() >= apart) value += earlier;
+  }
+#endif
+  return value;
+}
+
 /// Orders memory among `lanes`, which must all call it.
 TXLANE_DETAIL_INLINE void sync([[maybe_unused]] mask lanes) {
 #ifdef __CUDA_ARCH__

@@ -45,6 +45,13 @@ struct resting_words {
   TXLANE_DETAIL_INLINE word operator()(u32 index) const { return load_cached(first + index); }
 };
 
+/// The words that hold some of an object's bytes from their start: its own, or else `spare`.
+TXLANE_DETAIL_INLINE const word* member_in(const word* object, byte_range some, word* spare) {
+  if (some.starts_word()) return object + some.first_word();
+  extract_bytes(some, resting_words{object}, spare);
+  return spare;
+}
+
 /// For words that no other thread is using.
 template <class T>
 TXLANE_DETAIL_INLINE void store_words(word* to, const bits<T>& value) {

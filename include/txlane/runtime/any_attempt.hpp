@@ -17,8 +17,11 @@ namespace txlane::detail {
 class any_attempt {
  public:
   template <class Attempt>
-  TXLANE_DETAIL_INLINE explicit any_attempt(Attempt* current)
-      : attempt_(current), kind_(Attempt::kind) {}
+  TXLANE_DETAIL_INLINE explicit any_attempt(Attempt* current) : attempt_(current) {
+#ifndef TXLANE_DETAIL_ONLY_ATTEMPT
+    kind_ = Attempt::kind;
+#endif
+  }
 
   /// `Updating` tells that it is no attempt that can only read.
   template <class T, verb Doing, bool Updating>
@@ -65,23 +68,36 @@ class any_attempt {
     if (kind_ == attempt_kind::distributed) rank_attempt::write(&as<rank_attempt>(), to, spare);
   }
 
-  /// The value has whole words, and the bytes after its last mean nothing.
+  template <class T>
+  TXLANE_DETAIL_GPU_INLINE bits<T> load_member(member_request to) const {
+    word spare[words_of<T>];
+    const word* from = find_member(to, spare);
+    bits<T> value;
+    TXLANE_DETAIL_UNROLL
+    for (u32 i = 0; i < words_of<T>; ++i) value.words[i] = load_cached(from + i);
+    if (kind_ == attempt_kind::read_at_rest) as<read_at_rest>().confirm();
+    return value;
+  }
+
+  template <class T>
+  TXLANE_DETAIL_GPU_INLINE void store_member(member_request to, const bits<T>& value) const {
+    word spare[words_of<T>];
+    word* target = spare;
+    if (kind_ == attempt_kind::execution)
+      target = execution::open_member(&as<execution>(), to, spare);
+    else if (kind_ == attempt_kind::discovery)
+      target = discovery::open_member(&as<discovery>(), to, spare);
+    TXLANE_DETAIL_UNROLL
+    for (u32 i = 0; i < words_of<T>; ++i) target[i] = value.words[i];
+    if (target == spare) store_member(to, spare);
+  }
+
+  // The same with no type. The value has whole words, and the bytes after its last mean nothing.
+
   TXLANE_DETAIL_GPU_INLINE void load_member(member_request to, word* value) const {
-    if (kind_ == attempt_kind::short_locking && to.words() == 1 &&
-        as<short_attempt>().try_read(to.where, to.doing, value[0])) {
-      value[0] >>= 8 * to.bytes.first;
-    } else if (kind_ == attempt_kind::read_at_rest) {
-      copy_bytes(to.bytes, resting_words{as<read_at_rest>().read(to.whole(to.doing))}, value);
-      as<read_at_rest>().confirm();
-    } else if (kind_ == attempt_kind::execution) {
-      execution::read_member(&as<execution>(), to, value);
-    } else if (kind_ == attempt_kind::discovery) {
-      discovery::read_member(&as<discovery>(), to, value);
-    } else if (kind_ == attempt_kind::distributed) {
-      rank_attempt::read_member(&as<rank_attempt>(), to, value);
-    } else {
-      attempt::read_member(general_for(to), to, value);
-    }
+    const word* from = find_member(to, value);
+    for (u32 i = 0; i < words_in(to.bytes.count); ++i) value[i] = load_cached(from + i);
+    if (kind_ == attempt_kind::read_at_rest) as<read_at_rest>().confirm();
   }
 
   TXLANE_DETAIL_GPU_INLINE void store_member(member_request to, const word* value) const {
@@ -113,7 +129,7 @@ class any_attempt {
   template <class T>
   TXLANE_DETAIL_GPU_INLINE bits<T> constant(location anchor, const word* near) const {
     if (kind_ == attempt_kind::distributed)
-      near = rank_attempt::constant(&as<rank_attempt>(), {anchor, words_of<T>, verb::peek});
+      near = rank_attempt::constant(&as<rank_attempt>(), request{anchor, words_of<T>, verb::peek});
     else if (kind_ == attempt_kind::read_at_rest) as<read_at_rest>().admit(anchor);
     else if (kind_ == attempt_kind::execution) as<execution>().admit(anchor);
     else if (kind_ == attempt_kind::discovery) as<discovery>().admit(anchor);
@@ -126,7 +142,7 @@ class any_attempt {
     if (kind_ == attempt_kind::execution) as<execution>().ask_for_room(anchor);
     else if (kind_ == attempt_kind::discovery) as<discovery>().ask_for_room(anchor);
     else if (kind_ == attempt_kind::distributed) as<rank_attempt>().ask_for_room(anchor);
-    else general<cell>()->ask_for_room(anchor);
+    else general_apart()->ask_for_room(anchor);
   }
 
   /// One of `count` places: the same in every run of a transaction, and seldom that of another that
@@ -135,7 +151,7 @@ class any_attempt {
     if (kind_ == attempt_kind::distributed) return as<rank_attempt>().place_among(count);
     if (kind_ == attempt_kind::execution) return as<execution>().place_among(count);
     if (kind_ == attempt_kind::discovery) return as<discovery>().place_among(count);
-    return general<cell>()->place_among(count);
+    return general_apart()->place_among(count);
   }
 
   TXLANE_DETAIL_GPU_INLINE void prefetch(request to) const {
@@ -165,11 +181,10 @@ class any_attempt {
 
   TXLANE_DETAIL_GPU_INLINE void restart() const {
     if (kind_ == attempt_kind::read_at_rest) as<read_at_rest>().restart();
-    else if (kind_ == attempt_kind::relay) as<relay_run>().restart();
     else if (kind_ == attempt_kind::execution) as<execution>().restart();
     else if (kind_ == attempt_kind::discovery) as<discovery>().restart();
     else if (kind_ == attempt_kind::distributed) as<rank_attempt>().restart();
-    else general<cell>()->restart();
+    else attempt::restart(general_apart());
   }
 
   /// Only an attempt in a user's own thread can run on after it has lost.
@@ -181,6 +196,24 @@ class any_attempt {
   template <class Attempt>
   TXLANE_DETAIL_INLINE Attempt& as() const {
     return *static_cast<Attempt*>(attempt_);
+  }
+
+  /// The words that hold the member's value, which may be `spare`.
+  TXLANE_DETAIL_GPU_INLINE const word* find_member(member_request to, word* spare) const {
+    if (kind_ == attempt_kind::short_locking && to.words() == 1 &&
+        as<short_attempt>().try_read(to.where, to.doing, spare[0])) {
+      spare[0] >>= 8 * to.bytes.first;
+      return spare;
+    }
+    if (kind_ == attempt_kind::read_at_rest)
+      return member_in(as<read_at_rest>().read(to.whole(to.doing)), to.bytes, spare);
+    if (kind_ == attempt_kind::execution)
+      return execution::read_member(&as<execution>(), to, spare);
+    if (kind_ == attempt_kind::discovery)
+      return discovery::read_member(&as<discovery>(), to, spare);
+    if (kind_ != attempt_kind::distributed) return attempt::read_member(general_for(to), to, spare);
+    rank_attempt::read_member(&as<rank_attempt>(), to, spare);
+    return spare;
   }
 
   template <class T>
@@ -195,8 +228,17 @@ class any_attempt {
   /// The locking engine's general attempt, for the kinds that have not served an access themselves.
   template <class T>
   TXLANE_DETAIL_INLINE attempt* general() const {
+    if constexpr (accessed_apart<T>) return general_apart();
     if (!fits_registers<T> && kind_ == attempt_kind::relay) as<relay_run>().outgrow();
     return kind_ == attempt_kind::short_locking ? as<short_attempt>().fall_back<fits_registers<T>>()
+                                                : &as<attempt>();
+  }
+
+  /// The same in less code, which takes the attempt out of registers. A map's operation has dozens
+  /// of these, but a kernel that knows its kind has left the body at the anchor.
+  TXLANE_DETAIL_INLINE attempt* general_apart() const {
+    if (kind_ == attempt_kind::relay) relay_run::outgrow_apart(&as<relay_run>());
+    return kind_ == attempt_kind::short_locking ? as<short_attempt>().fall_back_apart()
                                                 : &as<attempt>();
   }
 
@@ -206,7 +248,12 @@ class any_attempt {
   }
 
   void* attempt_;
+#ifdef TXLANE_DETAIL_ONLY_ATTEMPT
+  // A file with one kernel may name its kind, so that the others are dropped before any inlining.
+  static constexpr attempt_kind kind_ = attempt_kind::TXLANE_DETAIL_ONLY_ATTEMPT;
+#else
   attempt_kind kind_;
+#endif
 };
 
 }  // namespace txlane::detail

@@ -110,16 +110,12 @@ class read_transaction {
   template <detail::verb Doing, bool Updating = false, class T>
   TXLANE_DETAIL_INLINE T load(member_ref<T> member) {
     if (detail::leaving_body()) detail::leave_body();
-    detail::bits<T> value{};
-    attempt_.load_member(request_for(member, Doing), static_cast<detail::word*>(value.words));
-    return from_bits(value);
+    return from_bits(attempt_.load_member<T>(request_for(member, Doing)));
   }
 
   template <detail::verb Doing, class T>
   TXLANE_DETAIL_INLINE void store(member_ref<T> member, const T& value) {
-    const detail::bits<T> given = detail::to_bits(value);
-    attempt_.store_member(request_for(member, Doing),
-                          static_cast<const detail::word*>(given.words));
+    attempt_.store_member<T>(request_for(member, Doing), detail::to_bits(value));
   }
 
   detail::any_attempt attempt_;

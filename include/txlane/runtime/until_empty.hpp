@@ -35,8 +35,6 @@ struct task_job {
   size_t entry_size = 0;
   size_t entry_alignment = 0;   ///< where an entry has its task, and a result its entries
   spill_area* spill = nullptr;  ///< the one in the program
-  /// Unless empty, it is called between launches, and may throw to drop the tasks that are left.
-  std::function<void()> check_for_interrupt = nullptr;
 };
 
 work_outcome run_until_empty(core& owner, const task_job& job);

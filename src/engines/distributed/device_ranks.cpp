@@ -252,9 +252,15 @@ void device_ranks::start_step(const orders& told, word number, std::vector<parce
   const auto [receiving, serving, running, sending] = upload_work();
   start_receiving(*device_, queue_, plan_, receiving);
   start_serving(*device_, queue_, plan_, serving);
-  const phase_plan bodies{plan_, running};
+  phase_plan bodies{plan_, running};
+  // Few transactions are spread over many warps, whose lanes would take turns where they diverge.
+  const u32 most_lanes = device_->kind() == device::gpu ? 2048 * device_->processors() : 0;
+  while (bodies.list.thinning < 5 && bodies.list.lanes <= most_lanes / 2) {
+    ++bodies.list.thinning;
+    bodies.list.lanes *= 2;
+  }
   if (running.count != 0)
-    batch_->kernels->distributed.launch(*device_, queue_, {.lanes = running.lanes}, &bodies,
+    batch_->kernels->distributed.launch(*device_, queue_, {.lanes = bodies.list.lanes}, &bodies,
                                         batch_->program);
   start_sending(*device_, queue_, plan_, sending);
   start_collecting(*device_, queue_, plan_, static_cast<u32>(ranks_.count),

@@ -8,6 +8,8 @@ namespace {
 constexpr double worthwhile_gain = 1.03;
 constexpr double level_ground = 0.9;
 constexpr double changed_workload = 1.5;
+/// Where more lose, contention has set the width, and may pass as a container fills.
+constexpr double contended_share = 1.0 / 32;
 constexpr word trials_per_long_round = 32;
 /// A search is repeated once it would take no more than this share of the time.
 constexpr word search_share = 64;
@@ -24,8 +26,11 @@ u32 round_admission::halvings_to_run() const {
 }
 
 u32 round_admission::inputs() const {
-  const word time =
-      limits_.trial_nanoseconds * (phase_ == phase::settled ? trials_per_long_round : 1);
+  // A round lasts as long as its longest attempt, which must not be most of a trial.
+  const word usual = limits_.trial_nanoseconds;
+  const word trial = latency_ > 5 * usual ? std::min(2 * latency_, 20 * usual) : usual;
+  word time = phase_ == phase::settled ? std::max(usual * trials_per_long_round, 4 * trial) : trial;
+  if (lost_share_ > contended_share) time = std::clamp(settled_for_, trial, time);
   // Lanes end at different times, so each needs a few inputs for the width to tell.
   return static_cast<u32>(
       std::clamp(attempt_rate_ * static_cast<double>(time), 4.0 * lanes(), 1e9));
@@ -37,6 +42,7 @@ void round_admission::observe(const round_report& report) {
       static_cast<double>(report.attempts) / static_cast<double>(report.nanoseconds + 1);
   // A short round's time is mostly the cost of starting.
   attempt_rate_ = timed ? attempt_rate : std::max(attempt_rate_, attempt_rate);
+  if (report.attempts <= 4 * word{report.lanes}) latency_ = report.nanoseconds;
   if (3 * report.losses > 2 * report.attempts) return narrow(report);
   if (report.attempts < 2 * word{report.lanes}) return;
   if (!timed) {
@@ -50,19 +56,22 @@ void round_admission::observe(const round_report& report) {
     searching_for_ += std::min(report.nanoseconds, 8 * limits_.trial_nanoseconds);
   const double rate = static_cast<double>(report.attempts - report.losses) /
                       static_cast<double>(report.nanoseconds);
+  const double lost_share =
+      static_cast<double>(report.losses) / static_cast<double>(report.attempts);
   if (phase_ == phase::settled) {
-    watch(rate, report.nanoseconds);
+    watch(rate, lost_share, report.nanoseconds);
   } else if (phase_ == phase::measuring) {
     rate_ = rate;
+    lost_share_ = lost_share;
     enter(phase::trying_wider);
   } else {
-    judge_trial(rate);
+    judge_trial(rate, lost_share);
   }
 }
 
 /// The fewer finish, the further out the width is.
 void round_admission::narrow(const round_report& report) {
-  if (phase_ == phase::trying_wider) return judge_trial(0);
+  if (phase_ == phase::trying_wider) return judge_trial(0, 1);
   halvings_ = halvings_to_run();
   const word finished = report.attempts - report.losses;
   const word target =
@@ -85,9 +94,11 @@ void round_admission::enter(phase wanted) {
 
 /// After widening it tries narrower too, since the rate that it began from may have been a poor
 /// one.
-void round_admission::judge_trial(double rate) {
+void round_admission::judge_trial(double rate, double lost_share) {
   const bool wider = phase_ == phase::trying_wider;
-  if (rate < rate_ * worthwhile_gain) {
+  const double favour =
+      std::max(lost_share, lost_share_) < contended_share ? limits_.favour_wider : 1;
+  if ((wider ? rate * favour : rate / favour) < rate_ * worthwhile_gain) {
     // Widths that all overfill the cache are equally slow, and a better one may lie beyond them.
     if (!wider && rate > rate_ * level_ground && !at_narrowest()) ++passed_;
     else enter(wider ? phase::trying_narrower : phase::settled);
@@ -95,14 +106,17 @@ void round_admission::judge_trial(double rate) {
   }
   halvings_ = halvings_to_run();
   rate_ = rate;
+  lost_share_ = lost_share;
   enter(phase_);
 }
 
-void round_admission::watch(double rate, word nanoseconds) {
+void round_admission::watch(double rate, double lost_share, word nanoseconds) {
   if (settled_for_ == 0) rate_ = std::max(rate_, rate);  // long rounds are faster than trials
   settled_for_ += nanoseconds;
   const bool changed = rate > rate_ * changed_workload || rate * changed_workload < rate_;
-  if (changed || settled_for_ > search_share * searching_for_) {
+  const bool calmer =
+      halvings_ != 0 && lost_share_ > contended_share && 2 * lost_share < lost_share_;
+  if (changed || calmer || settled_for_ > search_share * searching_for_) {
     phase_ = phase::measuring;
     searching_for_ = 0;
   }

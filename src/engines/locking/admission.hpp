@@ -24,6 +24,9 @@ class round_admission {
     u32 fewest_lanes = 1;
     u32 first_halvings = 0;
     word trial_nanoseconds = 0;
+    /// While few attempts lose, a narrower width has to be this many times faster. Long attempts
+    /// make a short trial of a wide one look slow.
+    double favour_wider = 1;
   };
 
   explicit round_admission(limits given) : limits_(given), halvings_(given.first_halvings) {}
@@ -43,8 +46,8 @@ class round_admission {
   u32 halvings_to_run() const;
   void narrow(const round_report& report);
   void enter(phase wanted);
-  void judge_trial(double rate);
-  void watch(double rate, word nanoseconds);
+  void judge_trial(double rate, double lost_share);
+  void watch(double rate, double lost_share, word nanoseconds);
 
   limits limits_;
   u32 halvings_;
@@ -52,7 +55,9 @@ class round_admission {
   phase phase_ = phase::measuring;
   u32 passed_ = 0;   ///< narrower widths that this search has found no better and hardly worse
   double rate_ = 0;  ///< transactions a nanosecond at `halvings_`
+  double lost_share_ = 0;    ///< of its attempts
   double attempt_rate_ = 0;  ///< of the last round
+  word latency_ = 0;         ///< of the last round with the fewest inputs
   word searching_for_ = 0;
   word settled_for_ = 0;
 };

@@ -15,16 +15,15 @@ constexpr u32 most_in_one_launch = 4096;
 /// Even one by one, this many short transactions should end before a display's watchdog would come.
 constexpr u32 most_in_a_last_launch = 1U << 17U;
 
-bool runs_in_order(const batch& work) { return work.options.input_order && work.has_updates; }
-
 /// To other batches a replay is a user's thread.
 struct pass_gate {
   gate* users;
   batch_signals* signals;
-  bool inwards;
+  queued_counts* to_clear;  ///< null on the way out
 
   TXLANE_FN void operator()(u32 /*lane*/) const {
-    if (inwards) users->enter();
+    if (to_clear != nullptr) *to_clear = {};
+    if (to_clear != nullptr) users->enter();
     else users->leave();
     signals->counted = 1;
   }
@@ -83,7 +82,7 @@ void start_last_round(const round_driver& rounds, round plan, u32 most_in_a_laun
 void start_rounds(site& at, locking_memory& memory, const queued_orders& told) {
   const batch& work = *at.work;
   const auto count = static_cast<u32>(work.count);
-  const bool in_order = runs_in_order(work);
+  const bool in_order = work.keeps_order();
   const std::vector<round_kind> kinds = rounds_before_last(work, told);
   const round_driver rounds(at, memory);
   tally* counts = &told.counts->all;
@@ -124,14 +123,15 @@ void start_rounds(site& at, locking_memory& memory, const queued_orders& told) {
 }  // namespace
 
 size_t queued_orders::list_items(const batch& work) {
-  return work.count > most_in_one_launch && !runs_in_order(work) ? 2 * work.count : 0;
+  return work.count > most_in_one_launch && !work.keeps_order() ? 2 * work.count : 0;
 }
 
 void queue_rounds(site& at, locking_memory& memory, const queued_orders& told) {
   gate* users = &at.home.shared->users;
-  if (told.replayed) launch(*at.device, at.queue, 1, pass_gate{users, told.close.signals, true});
+  if (told.replayed)
+    launch(*at.device, at.queue, 1, pass_gate{users, told.close.signals, told.counts});
   if (at.work->count != 0) start_rounds(at, memory, told);
-  if (told.replayed) launch(*at.device, at.queue, 1, pass_gate{users, told.close.signals, false});
+  if (told.replayed) launch(*at.device, at.queue, 1, pass_gate{users, told.close.signals, nullptr});
 }
 
 }  // namespace txlane::detail

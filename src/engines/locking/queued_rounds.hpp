@@ -8,7 +8,7 @@
 
 namespace txlane::detail {
 
-/// In device memory, and zero when the rounds begin.
+/// In device memory. A replay clears it, and for any other batch it must be zero.
 struct queued_counts {
   static constexpr u32 most_rounds = 6;
 

@@ -8,6 +8,11 @@
 #include "core/statistics_writer.hpp"
 
 namespace txlane::detail {
+namespace {
+
+constexpr u32 most_without_census = 4096;
+
+}  // namespace
 
 arena locking_memory::arena_on(const std::shared_ptr<backend>& device, stream queue) {
   // Room for the longest set twice over, and on a GPU for a page in each of many lanes.
@@ -19,6 +24,10 @@ arena locking_memory::arena_on(const std::shared_ptr<backend>& device, stream qu
     holders_ = zeroed(device, pages, sizeof(word), queue);
   }
   return {.entries = entries_.data<set_entry>(), .holders = holders_.data<word>(), .pages = pages};
+}
+
+void locking_memory::prepare(backend& device) {
+  alarm_ = std::static_pointer_cast<word>(device.host_memory(sizeof(word)));
 }
 
 tally* locking_memory::counts_on(const std::shared_ptr<backend>& device, stream queue) {
@@ -92,12 +101,29 @@ void round_driver::start(round_orders told, const round& plan) const {
 
 tally round_driver::run(round_orders told, selection& inputs, causes retried, ring_tail to) {
   site& at = *site_;
-  const round plan = plan_for(told, inputs, memory_->counts_on(at.device, at.queue));
-  at.device->zero(plan.counts, sizeof(tally), at.queue);
+  locking_memory& memory = *memory_;
+  round plan = plan_for(told, inputs, memory.counts_on(at.device, at.queue));
+  if (!std::exchange(memory.counts_are_zero_, false))
+    at.device->zero(plan.counts, sizeof(tally), at.queue);
+  // Most small batches need no census, which would take longer than their round.
+  const bool small = inputs.count <= most_without_census && inputs.listed == 0 && !plan.serial &&
+                     at.data.places == nullptr;
+  if (small && memory.quiet_) {
+    plan.alarm = memory.alarm_.get();
+    *plan.alarm = 0;
+  }
   start(told, plan);
-  at.start_census(inputs, plan.counts, retried, to, plan.serial ? &plan.counts->claimed : nullptr);
+  if (plan.alarm != nullptr) at.device->wait(at.queue);
   tally found{};
-  at.device->copy(&found, plan.counts, sizeof found, at.queue);
+  if (plan.alarm == nullptr || *plan.alarm != 0) {
+    at.start_census(inputs, plan.counts, retried, to,
+                    plan.serial ? &plan.counts->claimed : nullptr);
+    at.device->copy(&found, plan.counts, sizeof found, at.queue);
+  } else {
+    memory.counts_are_zero_ = at.on_gpu();  // CPU threads claim their inputs there.
+  }
+  if (small)
+    memory.quiet_ = any_cause.in(found) + found.cancels + found.failures + found.elsewhere == 0;
 
   if (plan.serial) inputs.count = static_cast<u32>(found.claimed);
   at.next_place += found.places;

@@ -10,11 +10,18 @@ namespace txlane::detail {
 /// What the engine keeps from batch to batch.
 class locking_memory {
  public:
+  /// Before any batch, since pinning memory might wait for a kernel that waits for the batch.
+  void prepare(backend& device);
   /// The arena is made when first needed: only the general attempt has long access sets.
   arena arena_on(const std::shared_ptr<backend>& device, stream queue);
   tally* counts_on(const std::shared_ptr<backend>& device, stream queue);
 
  private:
+  friend class round_driver;
+
+  std::shared_ptr<word> alarm_;  ///< in host memory that the device writes
+  bool counts_are_zero_ = false;
+  bool quiet_ = true;  ///< all of the last small batch committed at once
   buffer entries_;
   buffer holders_;
   buffer counts_;

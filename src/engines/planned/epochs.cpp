@@ -68,15 +68,17 @@ word epoch_driver::time_since(word began) const {
 
 epoch_report epoch_driver::run_in_any_order(worklist& from, worklist& unfit, free_order how) {
   const word began = nanoseconds();
-  if (!discover(from.front(unfit.room()), how)) return {.disturbed = true};
+  if (!discover(from.front(unfit.room()), how)) return given_up();
   const word accesses = (listing_.listed + plan_.inputs.count - 1) / plan_.inputs.count;
   const selection inputs = plan_.inputs;
-  if (!settle_in_any_order() || !commit(inputs.count)) return {.disturbed = true};
+  if (!settle_in_any_order() || !commit(inputs.count)) return given_up();
 
   const u32 finished = inputs.count - lost();
-  if (answering()) sizing_->note_answers(2 * strayed.in(last_.counts) < inputs.count);
+  // The last few, which have all come back, lose more often than the rest would.
+  const bool typical = 2 * inputs.listed < inputs.count || inputs.count == sizing_->count();
+  if (answering() && typical) sizing_->note_answers(8 * word{finished} > inputs.count);
   // A few strays cost less here than serving them would.
-  if (32 * strayed.in(last_.counts) > inputs.count) sizing_->note_surprise();
+  if (8 * strayed.in(last_.counts) > inputs.count) sizing_->note_surprise();
   // What has outgrown its room in the execution pass may fit the next epoch.
   const bool grown =
       how.rare * outgrown.in(last_.counts) > inputs.count && sizing_->grow(last_.found);
@@ -88,10 +90,11 @@ epoch_report epoch_driver::run_in_any_order(worklist& from, worklist& unfit, fre
   statistics_writer::add(site_->stats, abort_reason::validation, strayed.in(last_.counts));
   if (starved.in(last_.counts) != 0) {
     site_->arrays->make_room(last_.found.cramped);
-    return {.finished = finished, .cramped = true};
+    return {.finished = finished, .untypical = true};
   }
-  sizing_->note_outcome(inputs.count, inputs.count - static_cast<u32>(again.in(last_.counts)),
-                        false, time_since(began));
+  if (typical || 8 * word{finished} < inputs.count)
+    sizing_->note_outcome(inputs.count, inputs.count - static_cast<u32>(again.in(last_.counts)),
+                          false, time_since(began));
   return {.finished = finished,
           .crowded = most_writers_ > 4 + (inputs.count >> 16U),
           .chained_accesses = most_writers_ * std::min<word>(accesses, 16)};
@@ -102,7 +105,7 @@ epoch_report epoch_driver::run_in_order(word first, word remaining) {
   const auto most = static_cast<u32>(std::min<word>(remaining, worklist::most_at_once));
   if (!discover({.origin = first, .count = most}, {.rare = worklist::most_at_once}) ||
       !settle_in_order())
-    return {.disturbed = true};
+    return given_up();
 
   const u32 tried = plan_.inputs.count;
   u32 end = tried;
@@ -119,7 +122,7 @@ epoch_report epoch_driver::run_in_order(word first, word remaining) {
     blocked = false;
   }
   if (answering()) sizing_->note_answers(!cut_short || 2 * end > tried);
-  if (!commit(end)) return {.disturbed = true};
+  if (!commit(end)) return given_up();
   sizing_->note_outcome(tried, end, true, time_since(began));
   return {.finished = end, .blocked = blocked, .crowded = 8 * most_writers_ > end && end > 32};
 }
@@ -129,8 +132,7 @@ epoch_report epoch_driver::run_in_order(word first, word remaining) {
 bool epoch_driver::settle_in_order() {
   word fewest = ~0U;
   for (u32 passes = 1, last_gain = 0;; ++passes) {
-    run_pass(passes, true);
-    if (disturbed()) return false;
+    if (!run_pass(passes, true)) return false;
     if (!sorted_as_run_ || strayed.in(last_.counts) != 0) sizing_->note_surprise();
     const word unsettled = lost() + misled_;
     if (unsettled == 0) return true;
@@ -155,27 +157,29 @@ bool epoch_driver::settle_in_order() {
 bool epoch_driver::settle_in_any_order() {
   constexpr u32 passes_for_answers = 4;
   for (u32 passes = 1; passes <= passes_for_answers; ++passes) {
-    run_pass(passes, false);
-    if (disturbed()) return false;
+    if (!run_pass(passes, false)) return false;
     if (misled_ == 0) return true;
     // A relay that keeps to the plan adds nothing to it, so the same positions would stray again.
     if (strayed.in(last_.counts) != 0) sizing_->note_surprise();
   }
   run_bodies([&] {
-    planner::lose_from(*site_, plan_, first_misled_);
+    site_->start_losing(plan_.inputs, first_misled_);
     site_->start_census(plan_.inputs, plan_.counts);
   });
   return true;
 }
 
-/// Before the first pass. The misled run again in discovery, where they need no plan; a few that
-/// may run in any order wait for the next epoch instead. Any that remain are left to the pass.
+/// Before the first pass. The misled run again in discovery, where they need no plan. Those that
+/// may run in any order wait for the next epoch instead if they are few, or if that has not helped:
+/// a balance near zero makes their answers swing. Any that remain are left to the pass.
 void epoch_driver::settle_answers(bool in_order) {
   bool dropped = false;
+  word before = ~word{0};
   for (u32 corrections = 0; check_answers(strays::left_out, true) != 0 && !disturbed() &&
                             corrections < (dropped ? 4 : 1) * most_corrections;
        ++corrections) {
-    if (dropped || (!in_order && 16 * misled_ < plan_.inputs.count)) {
+    const bool swings = 4 * misled_ > std::exchange(before, misled_);
+    if (dropped || (!in_order && (swings || 16 * misled_ < plan_.inputs.count))) {
       planner::drop_misled(*site_, plan_);
       dropped = true;
     } else {
@@ -206,6 +210,7 @@ word epoch_driver::check_answers(strays counting, bool revise) {
 /// It may take fewer than it is given. False if a user's thread got in the way.
 bool epoch_driver::discover(const selection& inputs, free_order how) {
   u32 lessons = 0;
+  too_deep_ = false;
   const auto has_learnt = [&] {
     const bool answers = listing_.has_asks() && sizing_->begin_answering();
     return (sizing_->cuts().take_news() || answers) && ++lessons <= most_lessons;
@@ -263,13 +268,8 @@ void epoch_driver::lay_out() {
   plan_.unplanned = memory.unplanned.at_least<tagged>(at, records, true);
   plan_.unplanned_mask = static_cast<u32>(records - 1);
 
-  // Objects travel between ranks whole.
-  const std::span<const array_cuts> cuts = sizing_->cuts().arrays();
-  auto* table = memory.cuts.at_least<array_cuts>(at, cuts.size());
-  if (!cuts.empty()) at.device->copy(table, cuts.data(), cuts.size_bytes(), at.queue);
-  plan_.cuts = {
-      .arrays = table, .count = static_cast<u32>(cuts.size()), .closed = homes_ != nullptr};
-  for (const array_cuts& one : cuts) plan_.cuts.filter |= word{1} << (one.token % 64);
+  plan_.cuts = sizing_->cuts().table_on(at);
+  plan_.cuts.closed = homes_ != nullptr;  // Objects travel between ranks whole.
   if (homes_ == nullptr) return;
 
   const size_t slots = std::bit_ceil(2 * entries);
@@ -309,8 +309,9 @@ void epoch_driver::list(u32 count, bool settled) {
   listing_ = counted([&] { memory_->plans.list(*site_, plan_, count, settled); }).found;
 }
 
-/// Afterwards `misled_` counts the positions whose answers have turned out wrong.
-void epoch_driver::run_pass(u32 number, bool in_order) {
+/// Afterwards `misled_` counts the positions whose answers have turned out wrong. False if the
+/// epoch has to be given up.
+bool epoch_driver::run_pass(u32 number, bool in_order) {
   site& at = *site_;
   fetch_wanted();
   if (number != 1) list(plan_.inputs.count, false);
@@ -324,12 +325,17 @@ void epoch_driver::run_pass(u32 number, bool in_order) {
   const counters linked = counted([&] {
     planner::link(at, plan_);
     if (answers) planner::make_misled_due(at, plan_, last_stamp);
+    if (!relays()) plan_.due_positions = memory_->plans.list_due(at, plan_);
   });
   sorted_as_run_ = true;
   longest_chain_ = linked.found.longest_chain;
   most_writers_ = std::max(longest_chain_, linked.found.longest_sum);
+  plan_.due_count = static_cast<u32>(linked.found.due);
+  too_deep_ = number == 1 && homes_ == nullptr &&
+              sizing_->shrink_for_chain(plan_.inputs.count, longest_chain_, relays());
+  if (too_deep_) return false;
   const word* samples = static_cast<const word*>(linked.counts.conflicts.objects);
-  if (samples[0] == 0 && linked.found.misled == 0) return;
+  if (samples[0] == 0 && linked.found.misled == 0) return !disturbed();
   for (u32 i = 0; i < conflict_samples::count; ++i)
     at.conflicts.add(samples[i], i == 0 ? 1 : 1 + (listing_.listed / conflict_samples::count));
 
@@ -343,13 +349,14 @@ void epoch_driver::run_pass(u32 number, bool in_order) {
   sorted_as_run_ = last_.found.unplanned == 0;
   if (answers && !disturbed())
     check_answers(in_order ? strays::as_drafted : strays::left_out, false);
+  return !disturbed();
 }
 
 void epoch_driver::execute() {
   const site& at = *site_;
   backend& device = *at.device;
-  const u32 count = plan_.inputs.count;
-  const bool relays = relays_ && !listing_.has_wide();
+  const bool relays = this->relays();
+  const u32 count = relays ? plan_.inputs.count : plan_.due_count;
   const kernel& form = relays ? at.work->kernels->relay : at.work->kernels->execution;
   // Lanes beyond those that the chains leave room for would only poll.
   const word useful = word{6} * count / std::max<word>(longest_chain_, 1);

@@ -32,7 +32,6 @@ struct epoch_memory {
   scratch drafts;
   scratch versions;
   scratch misled;
-  scratch cuts;
   scratch unplanned;
   scratch workspaces;
   scratch cache_slots;
@@ -44,10 +43,11 @@ struct epoch_memory {
 
 struct epoch_report {
   u32 finished = 0;
-  bool blocked = false;       ///< in order: the next input has to run alone
-  bool disturbed = false;     ///< a user's thread got in the way, and nothing was done
-  bool cramped = false;       ///< a container had to grow, so the epoch's time says nothing
-  bool crowded = false;       ///< some object had many writers
+  bool blocked = false;    ///< in order: the next input has to run alone
+  bool disturbed = false;  ///< a user's thread got in the way, and nothing was done
+  bool untypical =
+      false;             ///< a container had to grow, or it was given up, so its time says nothing
+  bool crowded = false;  ///< some object had many writers
   word chained_accesses = 0;  ///< of such an object's writers, and up to 16 of each
 };
 
@@ -84,7 +84,7 @@ class epoch_driver {
   void list(u32 count, bool settled);
   void settle_answers(bool in_order);
   word check_answers(strays counting, bool revise);
-  void run_pass(u32 number, bool in_order);
+  bool run_pass(u32 number, bool in_order);
   void execute();
   bool settle_in_order();
   bool settle_in_any_order();
@@ -96,6 +96,8 @@ class epoch_driver {
   auto counted(Step step) const;
 
   u32 lost() const { return static_cast<u32>(any_cause.in(last_.counts)); }
+  bool relays() const { return relays_ && !listing_.has_wide(); }
+  epoch_report given_up() const { return {.disturbed = !too_deep_, .untypical = true}; }
   bool answering() const { return plan_.answers && listing_.has_asks(); }
   bool disturbed() const { return causes{setback::conflict}.in(last_.counts) != 0; }
 
@@ -112,6 +114,7 @@ class epoch_driver {
   word misled_ = 0;        ///< as of the last check
   u32 first_misled_ = 0;
   bool relays_ = false;
+  bool too_deep_ = false;  ///< it has been given up for a smaller one
   bool sorted_as_run_ = false;
   std::vector<buffer> fetched_;
 };

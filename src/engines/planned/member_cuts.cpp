@@ -4,6 +4,33 @@
 
 namespace txlane::detail {
 
+cut_table member_cuts::table_on(const site& at) {
+  if (copied_) return table_;
+  std::vector<listed_portion> portions(listed_portion::places);
+  word filter = 0;
+  for (const array_cuts& one : arrays_) {
+    filter |= word{1} << (one.token % 64);
+    u32 first = 0;
+    for (const u32 end : std::span(one.at).first(one.count)) {
+      const byte_range bytes{first, end - first};
+      first = end;
+      if (bytes.starts_word())
+        portions[listed_portion::place_for(one.token, bytes.first)] = {one.token, bytes};
+    }
+  }
+  const auto copy = [&]<class T>(const std::vector<T>& from, scratch& memory) {
+    T* to = memory.at_least<T>(at, from.size());
+    at.device->copy(to, from.data(), std::span(from).size_bytes(), at.queue);
+    return to;
+  };
+  table_ = {.arrays = copy(arrays_, arrays_on_device_),
+            .portions = copy(portions, portions_on_device_),
+            .filter = filter,
+            .count = static_cast<u32>(arrays_.size())};
+  copied_ = true;
+  return table_;
+}
+
 void member_cuts::note(const cut_wishes& wishes) {
   for (const auto& [token, bytes] : wishes.all) {
     if (token == 0) continue;
@@ -24,6 +51,7 @@ bool member_cuts::join() {
     if (cuts == arrays_.end()) continue;
     any = any || cuts->count != 0;
     *cuts = {.token = token, .closed = 1};
+    copied_ = false;
   }
   return any;
 }
@@ -32,6 +60,7 @@ array_cuts& member_cuts::cuts_for(word token) {
   constexpr size_t most_arrays = 64;
   const auto known = std::ranges::find(arrays_, token, &array_cuts::token);
   if (known != arrays_.end()) return *known;
+  copied_ = false;
   // The last array in this slot of the directory is gone.
   const word slot = token % directory::slots;
   std::erase_if(arrays_,
@@ -47,6 +76,7 @@ void member_cuts::add(array_cuts& to, u32 byte) {
   std::ranges::sort(all.first(to.count));
   to.closed = to.count == array_cuts::most ? 1 : 0;
   news_ = true;
+  copied_ = false;
 }
 
 }  // namespace txlane::detail

@@ -5,13 +5,14 @@
 #include <utility>
 #include <vector>
 
-#include <txlane/engines/planned/cuts.hpp>
+#include "engines/planned/planning.hpp"
 
 namespace txlane::detail {
 
 class member_cuts {
  public:
-  std::span<const array_cuts> arrays() const { return arrays_; }
+  /// For an epoch. Kernels that are running may not use an earlier one.
+  cut_table table_on(const site& at);
 
   /// After a launch of bodies. It takes effect with the next epoch.
   void note(const cut_wishes& wishes);
@@ -27,6 +28,10 @@ class member_cuts {
   std::vector<array_cuts> arrays_;
   std::vector<word> used_whole_;
   bool news_ = false;
+  scratch arrays_on_device_;
+  scratch portions_on_device_;
+  cut_table table_;
+  bool copied_ = true;
 };
 
 }  // namespace txlane::detail

@@ -36,6 +36,7 @@ struct list_entries {
     word ones = 0;
     word zeros = 0;
     word uses = 0;
+    word end_of_words = 0;
     const u32 step = TXLANE_DETAIL_ON_GPU ? lanes : 1;
     const u32 all = count << plan.entry_shift;
     const u32 share = TXLANE_DETAIL_ON_GPU ? 1 : (all + lanes - 1) / lanes;
@@ -52,8 +53,11 @@ struct list_entries {
       ones |= object;
       zeros |= ~object;
       uses |= findings::use(entry, index - starts[position]);
+      end_of_words = larger<word>(end_of_words, entry.end());
     }
     if (lane == 0) plan.found->listed = starts[count];
+    end_of_words = warp::largest(end_of_words);
+    if (warp::lane() == 0) raise_to(&plan.found->most_words, end_of_words);
     const word bits[] = {warp::any_bits(ones), warp::any_bits(zeros), warp::any_bits(uses)};
     // Three lanes make one request of it.
     for (u32 i = warp::lane(); i < 3; i += warp::width()) fetch_or(&plan.found->bits[i], bits[i]);
@@ -89,10 +93,23 @@ struct start_of_position {
   TXLANE_FN u32 operator()(u32 index) const { return lengths[index]; }
 };
 
-struct add_up {
-  template <class Number>
-  TXLANE_FN Number operator()(Number a, Number b) const {
-    return a + b;
+struct count_due {
+  const word* due;
+  word stamp;
+  TXLANE_FN u32 operator()(u32 position) const { return due[position] == stamp ? 1 : 0; }
+};
+
+struct place_due {
+  count_due is_due;
+  const u32* ends;
+  u32 count;
+  u32* positions;
+  word* total;
+
+  TXLANE_FN void operator()(size_t i) const {
+    const auto position = static_cast<u32>(i);
+    if (is_due(position) != 0) positions[ends[position] - 1] = position;
+    if (position + 1 == count) *total = ends[position];
   }
 };
 
@@ -313,6 +330,16 @@ void planner::link(const site& at, const epoch& plan) {
   start(at, plan.sorted.count, link_entry{plan});
 }
 
+const u32* planner::list_due(const site& at, const epoch& plan) {
+  const u32 count = plan.inputs.count;
+  const count_due is_due{plan.due, plan.stamp};
+  u32* ends = starts_.at_least<u32>(at, count);
+  u32* positions = due_.at_least<u32>(at, count);
+  start_scan(at, is_due, add_up{}, ends, count, temporary_);
+  start(at, count, place_due{is_due, ends, count, positions, &plan.found->due});
+  return positions;
+}
+
 const word* planner::sum_up(const site& at, const epoch& plan, strays counting) {
   auto* sums = sums_.at_least<word>(at, plan.sorted.count);
   start_scan(at, added_by{plan, counting}, add_up{}, sums, plan.sorted.count, temporary_);
@@ -332,10 +359,6 @@ void planner::drop_misled(const site& at, const epoch& plan) {
 
 void planner::make_misled_due(const site& at, const epoch& plan, word last_stamp) {
   start(at, plan.inputs.count, detail::make_misled_due{plan, last_stamp});
-}
-
-void planner::lose_from(const site& at, const epoch& plan, u32 first) {
-  start(at, plan.inputs.count - first, lose_position{plan, first});
 }
 
 void planner::install(const site& at, const epoch& plan, bool has_sums, gate* users) {

@@ -38,6 +38,8 @@ class planner {
   /// Gives each its source, and marks the positions that have any as due. The first sample of
   /// conflicts is then not 0, and each of the others stands for an equal share of the entries.
   static void link(const site& at, const epoch& plan);
+  /// After that.
+  const u32* list_due(const site& at, const epoch& plan);
 
   /// Marks and counts the positions that have run on a wrong answer. With `revise` the entries get
   /// the right ones.
@@ -45,7 +47,6 @@ class planner {
   /// These two act on the marks.
   static void drop_misled(const site& at, const epoch& plan);
   static void make_misled_due(const site& at, const epoch& plan, word last_stamp);
-  static void lose_from(const site& at, const epoch& plan, u32 first);
 
   /// Gives each sorted object its last version. With `users` it is all or nothing, and says which.
   void install(const site& at, const epoch& plan, bool has_sums, gate* users);
@@ -55,6 +56,7 @@ class planner {
   const word* sum_up(const site& at, const epoch& plan, strays counting);
 
   scratch starts_;
+  scratch due_;
   scratch sums_;
   scratch objects_[2];
   scratch items_[2];

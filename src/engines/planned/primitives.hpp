@@ -60,6 +60,13 @@ inline pairs start_sort(const site& at, pairs given, [[maybe_unused]] pairs spar
   return given;
 }
 
+struct add_up {
+  template <class Number>
+  TXLANE_FN Number operator()(Number a, Number b) const {
+    return a + b;
+  }
+};
+
 /// Item i of the result combines `item_at(0)` to `item_at(i)`.
 template <class T, class ItemAt, class Combine>
 void start_scan([[maybe_unused]] const site& at, ItemAt item_at, Combine combine, T* result,

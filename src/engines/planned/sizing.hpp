@@ -38,6 +38,10 @@ class epoch_sizing {
   bool begin_answering();
   void note_answers(bool paid);
 
+  /// After an epoch of `count` has been planned. A chain that earlier ones gave no hint of, as at
+  /// the first insert of a popular key, is mostly gone after a small epoch. True if that should
+  /// run instead.
+  bool shrink_for_chain(u32 count, word chain, bool relays);
   /// After an epoch that took `tried` inputs.
   void note_outcome(u32 tried, u32 finished, bool in_order, word nanoseconds);
 
@@ -56,6 +60,10 @@ class epoch_sizing {
   u32 chained_epochs_ = 0;  ///< that are still to run before the next try at answers
   u32 last_rest_ = 0;
   u32 wary_epochs_ = 1;
+  word last_chain_ = 0;      ///< a small epoch can only raise it
+  double smaller_rate_ = 0;  ///< of the last epoch that raised the count
+  u32 epochs_before_shrinking_ = 2;
+  bool shrunk_ = false;  ///< since it last grew
   u32 roomy_epochs_ = 0;
   u32 entries_used_ = 0;
   u32 words_used_ = 0;

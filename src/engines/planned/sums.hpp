@@ -81,7 +81,9 @@ struct count_misled {
 
   TXLANE_FN void operator()(size_t position) const {
     if (plan.misled[position] == 0) return;
-    warp::count_together(&plan.found->misled);
+    const warp::mask here = warp::here_with(nullptr);
+    if (warp::rank_in(here) != 0) return;
+    fetch_add(&plan.found->misled, warp::count(here));
     raise_to(&plan.found->first_misled, ~word{position});
   }
 };
@@ -107,17 +109,6 @@ struct make_misled_due {
     if (plan.misled[position] == 0 && plan.due[position] != last_stamp) return;
     plan.due[position] = plan.stamp;
     raise_to(&plan.found->misled, 1);
-  }
-};
-
-struct lose_position {
-  epoch plan;
-  u32 first;
-
-  TXLANE_FN void operator()(size_t i) const {
-    const u32 position = first + static_cast<u32>(i);
-    if (!plan.has_lost(position))
-      plan.data.statuses[plan.inputs.input_at(position)] = verdict(setback::validation).mark();
   }
 };
 

@@ -82,7 +82,7 @@ void queued_batch::start(site& at, engine_state& engines) {
   engines.locking.arena_on(device_, device_->side_stream());
   if (captured_) device_->wait(allocating);
 
-  if (!std::exchange(slot_.counts_are_zero, false))
+  if (!std::exchange(slot_.counts_are_zero, false) && !captured_)
     device_->zero(slot_.counts.data(), slot_.counts.bytes(), at.queue);
   if (work.counting)
     start_counting(*device_, at.queue, {inputs_.data(), count_, work.input_size}, *work.counting);

@@ -34,7 +34,7 @@ std::shared_ptr<async_batch> give_to_worker(core& owner, batch work,
 bool can_be_queued(const core::turn& turn, const batch& work) {
   constexpr size_t fewest_for_an_epoch = 1024;
   if (work.count > queued_orders::most_inputs) return false;
-  if (work.options.input_order && work.has_updates) return false;
+  if (work.keeps_order()) return false;
   const experience& known = turn.engines().experience_of(turn.site_for(work));
   return work.count < fewest_for_an_epoch || !(known.too_hot_to_queue || known.engine.plans());
 }

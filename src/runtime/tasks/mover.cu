@@ -21,17 +21,8 @@ struct enter_seed {
   }
 };
 
-struct waiting_tasks {
-  const word* entries;
-
-  TXLANE_DETAIL_INLINE void operator()(word task, router& out) const {
-    out.send(entries + (task * out.entry_words));
-  }
-};
-
-template <class Source>
 struct count_shares {
-  Source from;
+  tried_tasks from;
   router counter;
 
   TXLANE_FN shares operator()(u32 task) const {
@@ -41,13 +32,8 @@ struct count_shares {
   }
 };
 
-struct add_shares {
-  TXLANE_FN shares operator()(const shares& a, const shares& b) const { return a + b; }
-};
-
-template <class Source>
 struct write_shares {
-  Source from;
+  tried_tasks from;
   router counter;
   outlets to;
   const shares* ends;
@@ -57,6 +43,32 @@ struct write_shares {
     out.to = &to;
     if (task != 0) out.next = ends[task - 1];
     from(task, out);
+  }
+};
+
+struct count_near {
+  const word* entries;
+  u32 entry_words;
+  word horizon;
+
+  TXLANE_FN u32 operator()(u32 task) const {
+    return entries[word{task} * entry_words] <= horizon ? 1 : 0;
+  }
+};
+
+/// A lane for each word.
+struct divide_entries {
+  count_near is_near;
+  const u32* near_ends;
+  outlets to;
+
+  TXLANE_FN void operator()(size_t i) const {
+    const u32 words = is_near.entry_words;
+    const u32 task = static_cast<u32>(i) / words;
+    const u32 end = near_ends[task];
+    word* entry = is_near(task) != 0 ? to.near + (word{end - 1} * words)
+                                     : to.far + (word{task - end} * words);
+    entry[static_cast<u32>(i) % words] = is_near.entries[i];
   }
 };
 
@@ -86,21 +98,20 @@ void task_mover::add_seeds(const batch& seeds, pile& to) {
   to.note_appended(seeds.count);
 }
 
-template <class Source>
-shares task_mover::distribute(const Source& from, u32 count, const destinations& to) {
+shares task_mover::gather(const tried_tasks& from, u32 count, const destinations& to) {
   const site& at = *site_;
   shares all;
   if (count == 0) return all;
   const router counter{.entry_words = layout_.entry_words, .horizon = to.horizon};
   auto* ends = ends_.at_least<shares>(at, count);
-  start_scan(at, count_shares<Source>{from, counter}, add_shares{}, ends, count, temporary_);
+  start_scan(at, count_shares{from, counter}, add_up{}, ends, count, temporary_);
   at.device->copy(&all, ends + (count - 1), sizeof all, at.queue);
 
   const outlets tails{
       .near = to.near->tail(all.near),
       .far = to.far->tail(all.far),
       .oversized = all.oversized != 0 ? to.oversized->tail(all.oversized) : nullptr};
-  start_light_work(*at.device, at.queue, count, write_shares<Source>{from, counter, tails, ends});
+  start_light_work(*at.device, at.queue, count, write_shares{from, counter, tails, ends});
   at.device->wait(at.queue);
   to.near->note_appended(all.near);
   to.far->note_appended(all.far);
@@ -108,15 +119,23 @@ shares task_mover::distribute(const Source& from, u32 count, const destinations&
   return all;
 }
 
-shares task_mover::gather(const tried_tasks& from, word count, const destinations& to) {
-  return distribute(from, static_cast<u32>(count), to);
-}
-
 void task_mover::split(const pile& from, const destinations& to) {
-  constexpr word most = word{1} << 20U;
-  for (word first = 0; first < from.size(); first += most)
-    distribute(waiting_tasks{from.entry(first)},
-               static_cast<u32>(std::min(most, from.size() - first)), to);
+  const site& at = *site_;
+  const word most = std::max(1U, (1U << 24U) / layout_.entry_words);
+  for (word first = 0; first < from.size(); first += most) {
+    const auto count = static_cast<u32>(std::min(most, from.size() - first));
+    const count_near is_near{from.entry(first), layout_.entry_words, to.horizon};
+    u32* ends = ends_.at_least<u32>(at, count);
+    start_scan(at, is_near, add_up{}, ends, count, temporary_);
+    u32 near = 0;
+    at.device->copy(&near, ends + (count - 1), sizeof near, at.queue);
+    const outlets tails{.near = to.near->tail(near), .far = to.far->tail(count - near)};
+    start_light_work(*at.device, at.queue, count * layout_.entry_words,
+                     divide_entries{is_near, ends, tails});
+    at.device->wait(at.queue);
+    to.near->note_appended(near);
+    to.far->note_appended(count - near);
+  }
 }
 
 std::vector<word> task_mover::sample(const pile& from) {

@@ -24,15 +24,12 @@ class task_mover {
 
   void add_seeds(const batch& seeds, pile& to);
   /// The rooms of the oversized ones start at the spill area's first entry.
-  shares gather(const tried_tasks& from, word count, const destinations& to);
+  shares gather(const tried_tasks& from, u32 count, const destinations& to);
   void split(const pile& from, const destinations& to);
   /// The keys of some of its entries, in ascending order.
   std::vector<word> sample(const pile& from);
 
  private:
-  template <class Source>
-  shares distribute(const Source& from, u32 count, const destinations& to);
-
   const site* site_;
   task_layout layout_;
   scratch ends_;

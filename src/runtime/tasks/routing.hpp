@@ -40,14 +40,17 @@ struct outlets {
 
 /// Sends entries to the places from `next` on. Without outlets it only counts them.
 struct router {
+  /// How many loads start before the first is used.
+  static constexpr u32 together = TXLANE_DETAIL_ON_GPU ? 4 : 1;
+
   u32 entry_words;
   word horizon;
   const outlets* to = nullptr;
   shares next;
 
-  TXLANE_DETAIL_INLINE void send(const word* entry) {
-    const bool near = *entry <= horizon;
-    if (to != nullptr) copy(near ? to->near : to->far, near ? next.near : next.far, entry, *entry);
+  TXLANE_DETAIL_INLINE void send(const word* entry, word key) {
+    const bool near = key <= horizon;
+    if (to != nullptr) copy(near ? to->near : to->far, near ? next.near : next.far, entry, key);
     next.near += near ? 1 : 0;
     next.far += near ? 0 : 1;
   }
@@ -63,7 +66,15 @@ struct router {
   TXLANE_DETAIL_INLINE void copy(word* list, word place, const word* entry, word key) const {
     word* target = list + (place * entry_words);
     target[0] = key;
-    for (u32 i = 1; i < entry_words; ++i) target[i] = entry[i];
+    for (u32 first = 1; first < entry_words; first += together) {
+      word got[together];
+      TXLANE_DETAIL_UNROLL
+      for (u32 i = 0; i < together; ++i) got[i] = entry[smaller(first + i, entry_words - 1)];
+      TXLANE_DETAIL_UNROLL
+      for (u32 i = 0; i < together; ++i) {
+        if (first + i < entry_words) target[first + i] = got[i];
+      }
+    }
   }
 };
 
@@ -80,7 +91,7 @@ struct tried_tasks {
     const word place = place_of.step == 1 ? task : place_of(task);
     const verdict ended = statuses[place];
     const word* entry = entries + (place * layout.entry_words);
-    if (ended.lost()) return out.send(entry);
+    if (ended.lost()) return out.send(entry, *entry);
     if (ended.failed()) return;
     const word* result = results + (place * layout.result_words());
     const word count = *result;
@@ -89,7 +100,16 @@ struct tried_tasks {
     const word* pushed = spill != nullptr
                              ? spill + (spill_room{*entry}.first() * layout.entry_words)
                              : result + layout.header_words;
-    for (word i = 0; i < count; ++i) out.send(pushed + (i * layout.entry_words));
+    for (word first = 0; first < count; first += router::together) {
+      word keys[router::together];
+      TXLANE_DETAIL_UNROLL
+      for (u32 i = 0; i < router::together; ++i)
+        keys[i] = pushed[smaller(first + i, count - 1) * layout.entry_words];
+      TXLANE_DETAIL_UNROLL
+      for (u32 i = 0; i < router::together; ++i) {
+        if (first + i < count) out.send(pushed + ((first + i) * layout.entry_words), keys[i]);
+      }
+    }
   }
 };
 

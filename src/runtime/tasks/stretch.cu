@@ -22,7 +22,7 @@ struct stretch_counts {
 /// one fetch-and-add claims a warp's places.
 struct gather_generation {
   tried_tasks tried;
-  router counter;
+  word horizon;
   outlets to;
   stretch_counts* counts;
   round_size size;
@@ -33,40 +33,58 @@ struct gather_generation {
   TXLANE_FN void operator()(u32 lane) const {
     if (lane == 0) counts->rounds.claimed = 0;
     const u32 count = size.get();
-    for (u32 task = lane; task < count; task += lanes) gather(task);
+    for (u32 task = lane; task - warp::lane() < count; task += lanes) gather(task, task < count);
   }
 
  private:
-  static TXLANE_DETAIL_INLINE word claim(word* end, word places) {
-    return places != 0 ? warp::fetch_add_together(end, places) : 0;
-  }
-
-  TXLANE_DETAIL_INLINE void gather(u32 task) const {
-    const verdict ended = tried.statuses[task];
+  TXLANE_DETAIL_INLINE void count_ending(verdict ended) const {
     tally& all = counts->rounds;
     if (ended.failed()) store(&counts->failure, static_cast<word>(ended.mark()));
     word* endings = ended.failed() ? &all.failures : &all.cancels;
     if (!ended.committed())
       warp::count_together(ended.lost() ? &all.lost[static_cast<u32>(ended.cause())] : endings);
+  }
 
-    router out = counter;
-    tried(task, out);
+  /// The whole warp calls it.
+  TXLANE_DETAIL_INLINE void gather(u32 task, bool exists) const {
+    router out{.entry_words = tried.layout.entry_words, .horizon = horizon};
+    if (exists) tried(task, out);
     const shares own = out.next;
+    const word both = own.near | (own.far << 32U);
+    const word ends = warp::sum_so_far(both);
     word* next_size = &counts->sizes[generation + 1];
-    out.next = {.near = claim(next_size, own.near) & ~halted,
-                .far = claim(&counts->sent.far, own.far),
-                .oversized = claim(&counts->sent.oversized, own.oversized),
-                .spill = claim(&counts->sent.spill, own.spill)};
+    word near = 0;
+    word far = 0;
+    if (warp::lane() == warp::width() - 1) {
+      if (static_cast<u32>(ends) != 0) near = fetch_add(next_size, static_cast<u32>(ends));
+      if (ends >> 32U != 0) far = fetch_add(&counts->sent.far, ends >> 32U);
+    }
+    near = warp::from_lane(warp::width() - 1, near & ~halted) + static_cast<u32>(ends - both);
+    far = warp::from_lane(warp::width() - 1, far) + ((ends - both) >> 32U);
+    if (!exists) return;
+
+    out.next = {.near = near, .far = far};
+    if (own.oversized != 0) {
+      out.next.oversized = fetch_add(&counts->sent.oversized, own.oversized);
+      out.next.spill = fetch_add(&counts->sent.spill, own.spill);
+    }
     out.to = &to;
     tried(task, out);
-    if (own.oversized != 0 || out.next.far > far_limit) fetch_or(next_size, halted);
+    if (own.oversized != 0 || (own.far != 0 && out.next.far > far_limit))
+      fetch_or(next_size, halted);
+    count_ending(tried.statuses[task]);
   }
 };
 
 }  // namespace
 
-stretch_driver::stretch_driver(site& at, locking_memory& memory, task_layout layout)
-    : site_(&at), memory_(&memory), layout_(layout) {}
+stretch_driver::stretch_driver(site& at, engine_state& engines, task_layout layout)
+    : site_(&at),
+      memory_(&engines.locking),
+      order_(&engines.experience_of(at).order),
+      layout_(layout) {
+  if (engines.experience_of(at).batches_without_short != 0) general_every_ = 1;
+}
 
 void stretch_driver::start_round(round plan, u32 generation, word expected) {
   const site& at = *site_;
@@ -114,23 +132,25 @@ stretch_report stretch_driver::run(const destinations& lists, word allowed) {
     plan.data.inputs = entries;
     plan.inputs.count = generation == 0 ? static_cast<u32>(first_size) : bound;
     plan.size_on_device = generation == 0 ? nullptr : &counts->sizes[generation];
+    // A prime step goes round any count.
+    plan.inputs.step = order_->spreads() ? 2'654'435'761U : 0;
+    plan.inputs.circle = plan.inputs.count;
     // A CPU has already run the earlier ones.
     const word expected = at.on_gpu() ? first_size : plan.size().get();
     if (expected == 0) break;
     start_round(plan, generation, expected);
     const u32 lanes =
-        at.on_gpu() ? plan.inputs.count
+        at.on_gpu() ? (plan.inputs.count + 127) / 128 * 128
                     : std::min(1 + static_cast<u32>(expected / 4096), at.device->processors());
-    launch(
-        *at.device, at.queue, lanes,
-        gather_generation{.tried = {layout_, entries, statuses, results},
-                          .counter = {.entry_words = layout_.entry_words, .horizon = lists.horizon},
-                          .to = {near.at((generation + 1) % 2), far, oversized},
-                          .counts = counts,
-                          .size = plan.size(),
-                          .generation = generation,
-                          .lanes = lanes,
-                          .far_limit = most_pushes});
+    launch(*at.device, at.queue, lanes,
+           gather_generation{.tried = {layout_, entries, statuses, results},
+                             .horizon = lists.horizon,
+                             .to = {near.at((generation + 1) % 2), far, oversized},
+                             .counts = counts,
+                             .size = plan.size(),
+                             .generation = generation,
+                             .lanes = lanes,
+                             .far_limit = most_pushes});
     plan.data.first_ticket += bound;
   }
   at.data.first_ticket = plan.data.first_ticket;
@@ -158,6 +178,7 @@ stretch_report stretch_driver::run(const destinations& lists, word allowed) {
     at.device->wait(at.queue);
     at.arrays->make_room(found.rounds.cramped);
   }
+  order_->observe({.lanes = bound, .attempts = made.attempts, .losses = made.losses});
   prepare_next(made, causes{setback::escalation}.in(found.rounds));
   return made;
 }
@@ -173,7 +194,8 @@ void stretch_driver::prepare_next(const stretch_report& made, word escalations) 
   const word longest = site_->on_gpu() ? longest_stretch : 8;
   // Tasks that defeat each other may do so in every round, until the host steps in.
   const bool lossy = 2 * made.losses > made.attempts;
-  length_ = static_cast<u32>(std::min(longest, lossy ? 4 : 2 * made.generations));
+  const word more = made.generations == length_ ? made.generations : 1 + (made.generations / 4);
+  length_ = static_cast<u32>(std::min(longest, lossy ? 4 : made.generations + more));
 }
 
 }  // namespace txlane::detail

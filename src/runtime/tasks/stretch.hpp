@@ -22,7 +22,7 @@ struct stretch_report {
 /// For unordered tasks on one rank. It does not promise that any task ends.
 class stretch_driver {
  public:
-  stretch_driver(site& at, locking_memory& memory, task_layout layout);
+  stretch_driver(site& at, engine_state& engines, task_layout layout);
 
   /// The most tasks in a generation.
   word capacity() const { return site_->on_gpu() ? 1U << 18U : 1U << 15U; }
@@ -37,6 +37,7 @@ class stretch_driver {
 
   site* site_;
   locking_memory* memory_;
+  spreading* order_;
   task_layout layout_;
   scratch counts_;
   scratch statuses_;

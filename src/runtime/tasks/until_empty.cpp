@@ -1,7 +1,7 @@
 // Runs tasks generation by generation, until none is left.
 //
-// Unordered tasks on one rank run in stretches while those get on. All others run as batches, in
-// which every task ends.
+// Unordered tasks on one rank run in stretches while those get on, and as batches where they are
+// very many. All others run as batches in which every task ends.
 #include <chrono>
 
 #include <txlane/runtime/until_empty.hpp>
@@ -55,10 +55,11 @@ class task_runner {
         at_(turn.site_for(work_)),
         mover_(at_, layout_),
         list_(at_, layout_, mover_, window_for(at_, work_.options)),
-        stretches_(at_, turn.engines().locking, layout_),
+        stretches_(at_, turn.engines(), layout_),
         generation_(at_, job.entry_size),
         oversized_(at_, job.entry_size) {
     work_.counting.reset();
+    if (ranks_ != nullptr) work_.between_launches = nullptr;
     work_.input_size = job.entry_size;
   }
 
@@ -80,17 +81,15 @@ class task_runner {
   }
 
  private:
-  template <class Step>
-  void on_every_rank(const Step& step) const {
-    if (ranks_ != nullptr) together(ranks_->link(), step, collective::batch);
-    else step();
+  void on_every_rank(const std::function<void()>& step) const {
+    turn_->on_every_rank(step, collective::batch);
   }
 
   /// Returns false when no process has a task. Oversized tasks go first, one process's at a time.
   bool step() {
     bool busy = true;
     on_every_rank([&] {
-      if (job_->check_for_interrupt) job_->check_for_interrupt();
+      if (job_->seeds.between_launches) job_->seeds.between_launches();
       if (oversized_.empty() && begun_ == generation_.size()) busy = list_.settle();
     });
     word spill = spill_entries_;
@@ -110,9 +109,14 @@ class task_runner {
     return busy;
   }
 
-  bool suits_stretch() {
+  /// Whether a task that loses may wait for the next generation.
+  bool may_put_off() const {
     return ranks_ == nullptr && !work_.options.input_order && turn_->engines().forced_epoch == 0 &&
-           batches_due_ == 0 && begun_ == generation_.size() &&
+           batches_due_ == 0;
+  }
+
+  bool suits_stretch() {
+    return may_put_off() && begun_ == generation_.size() &&
            list_.near().size() <= stretches_.capacity();
   }
 
@@ -141,10 +145,13 @@ class task_runner {
       list_.near().clear();
       begun_ = 0;
       note_generations(1);
+      puts_off_ = may_put_off() && ++hasty_generations_ % most_lossy_stretches != 0;
       if (batches_due_ != 0) --batches_due_;
     }
     const word count = std::min(largest_task_batch(at_), generation_.size() - begun_);
+    at_.most_to_leave = puts_off_ ? count / 4 : 0;
     run_as_batch(generation_.entry(begun_), count, nullptr);
+    at_.most_to_leave = 0;
     begun_ += count;
   }
 
@@ -182,9 +189,11 @@ class task_runner {
 
     if (spill != nullptr) spill->bring_home(tried, count);
     on_every_rank([&] {
-      const shares sent = mover_.gather(tried, count, list_.open_ends(oversized_));
+      const shares sent =
+          mover_.gather(tried, static_cast<u32>(count), list_.open_ends(oversized_));
       const bool first = at_.stats.failures != 0 && done_.stats.failures == 0;
-      account(count, sent, first ? failure_among(count) : status::committed, caught.thrown);
+      const word ended = ranks_ != nullptr ? count : at_.stats.lanes.local;
+      account(ended, sent, first ? failure_among(count) : status::committed, caught.thrown);
     });
   }
 
@@ -235,6 +244,8 @@ class task_runner {
 
   u32 batches_due_ = 0;  ///< generations before the next stretch
   u32 hot_batches_ = 0;
+  u32 hasty_generations_ = 0;
+  bool puts_off_ = false;  ///< this generation's batches leave their last losers to the next
   u32 lossy_stretches_ = 0;
   bool stalled_ = false;
   work_outcome done_;

@@ -60,17 +60,10 @@ struct order_draft {
   TXLANE_FN order_draft(const request& r, u32 customer)
       : head{0, customer, r.line_count, 1, r.date} {}
 
-  /// Takes line `i` from the stock.
-  TXLANE_FN void add_line(const request& r, u32 i, const item_row& item, stock_counts& stock,
-                          const text<24>& info, const text<50>& stock_data) {
+  TXLANE_FN void add_line(const request& r, u32 i, const item_row& item, const text<24>& info,
+                          const text<50>& stock_data) {
     const wanted_line line = r.lines[i];
-    const bool remote = line.supplier != r.warehouse();
-    stock.quantity += (stock.quantity >= line.quantity + 10U ? 0U : 91U) - line.quantity;
-    stock.year_to_date += line.quantity;
-    stock.orders += 1;
-    stock.remote_orders += remote ? 1 : 0;
-
-    if (remote) head.all_local = 0;
+    if (line.supplier != r.warehouse()) head.all_local = 0;
     items.of[i] = line.item;
     terms.suppliers[i] = line.supplier;
     terms.quantities[i] = line.quantity;
@@ -78,7 +71,17 @@ struct order_draft {
     infos.of[i] = info;
     total += terms.amounts[i];
     const bool brand = is_original(item.data) && is_original(stock_data);
-    screen += shown(item.name) + stock.quantity + (brand ? 1 : 0);
+    screen += shown(item.name) + (brand ? 1 : 0);
+  }
+
+  /// Takes line `i` from the stock.
+  TXLANE_FN void take_line(const request& r, u32 i, stock_counts& stock) {
+    const wanted_line line = r.lines[i];
+    stock.quantity += (stock.quantity >= line.quantity + 10U ? 0U : 91U) - line.quantity;
+    stock.year_to_date += line.quantity;
+    stock.orders += 1;
+    stock.remote_orders += line.supplier != r.warehouse() ? 1 : 0;
+    screen += stock.quantity;
   }
 
   TXLANE_FN u64 result(const customer_terms& buyer, std::int64_t taxes) const {

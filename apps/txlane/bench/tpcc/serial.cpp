@@ -21,8 +21,9 @@ u64 new_order(tables& db, const request& r) {
   draft.head.number = number;
   for (u32 i = 0; i < r.line_count; ++i) {
     stock_row& row = db.stock[db.size.stock_at(r.lines[i].supplier, r.lines[i].item)];
-    draft.add_line(r, i, db.items[r.lines[i].item - 1], row.counts,
+    draft.add_line(r, i, db.items[r.lines[i].item - 1],
                    row.district_info[r.district % districts_per_warehouse], row.data);
+    draft.take_line(r, i, row.counts);
   }
   const std::size_t at = db.size.order_at(r.district, number);
   order_row& order = db.orders[at];

@@ -35,9 +35,7 @@ struct transactions {
       const text<24> info =
           tx.read(row.field(&stock_row::district_info)[r.district % districts_per_warehouse]);
       const text<50> data = tx.read(row.field(&stock_row::data));
-      stock_counts counts = tx.read(row.field(&stock_row::counts));
-      draft.add_line(r, i, fixed.items[line.item - 1], counts, info, data);
-      tx.write(row.field(&stock_row::counts), counts);
+      draft.add_line(r, i, fixed.items[line.item - 1], info, data);
     }
 
     const auto district = districts[r.district];
@@ -57,6 +55,15 @@ struct transactions {
     tx.write(orders[at].field(&order_row::infos), draft.infos);
     tx.write(new_orders[at], {number, r.district});
     tx.write(customers[buyer].field(&customer_row::last_order), number);
+
+    // Other orders wait from here on for the counts of a popular item, so these come last.
+    TXLANE_DETAIL_NO_UNROLL
+    for (i = 0; i < r.line_count; ++i) {
+      const auto row = stock[fixed.size.stock_at(r.lines[i].supplier, r.lines[i].item)];
+      stock_counts counts = tx.read(row.field(&stock_row::counts));
+      draft.take_line(r, i, counts);
+      tx.write(row.field(&stock_row::counts), counts);
+    }
     return draft.result(terms, taxes);
   }
 

@@ -50,13 +50,13 @@ class distributed_attempt : public rank_run<distributed_attempt> {
 
   /// The object is asked for with the next one that the run misses.
   TXLANE_DETAIL_INLINE void prefetch(request to) {
-    const word key = key_of(to.where, to.words);
+    const word key = key_of(to);
     if (key != 0) ask_ahead(key, to.words, mode_for(to.doing));
   }
 
   /// Some committed value of the object if that takes no trip, and otherwise a prefetch.
   TXLANE_DETAIL_INLINE spaced glimpse(request to) {
-    const word key = key_of(to.where, to.words);
+    const word key = key_of(to);
     if (key == 0) return {};
     const part& of = *here_.part_of(key);
     const word index = object_key::index(key);
@@ -71,7 +71,7 @@ class distributed_attempt : public rank_run<distributed_attempt> {
 
   /// The next access of this kind that misses in the object's array asks for all of the array.
   TXLANE_DETAIL_INLINE void expect_walk(request to) {
-    walked_ = static_cast<u32>(object_key::array(key_of(to.where, to.words)));
+    walked_ = static_cast<u32>(object_key::array(key_of(to)));
     walked_mode_ = mode_for(to.doing);
   }
 

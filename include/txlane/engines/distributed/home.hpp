@@ -39,7 +39,9 @@ class home_object {
   TXLANE_DETAIL_INLINE sight serve(mode wanted) const {
     const bool owning = wanted >= mode::own_to_read;
     const bool bounded = wanted == mode::own_to_write && bounded_;
-    word tag = bounded || (!owning && words_ > 1) ? load(&at_->tag) : 0;
+    word tag = bounded ? load(&at_->tag) : 0;
+    // No phase that serves objects commits any, so the slot stays the same.
+    if (!owning && words_ > 1) tag = load_cached(&at_->tag);
     if (bounded && (tag & owned) == 0 && behind(tag) >= here_.plan->most_behind) {
       refresh_out_of_line(*this);
       return {.is = reply::lagging, .value = {}};

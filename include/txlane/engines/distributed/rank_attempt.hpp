@@ -35,7 +35,7 @@ class rank_attempt {
 
   static TXLANE_DETAIL_APART void read_member(rank_attempt* self, member_request to, word* value) {
     const spaced object = open(self, to.whole(smaller(to.doing, verb::read)));
-    copy_bytes(to.bytes, [&](u32 i) { return object[i]; }, value);
+    extract_bytes(to.bytes, [&](u32 i) { return object[i]; }, value);
   }
 
   static TXLANE_DETAIL_APART void write_member(rank_attempt* self, member_request to,
@@ -47,7 +47,7 @@ class rank_attempt {
   }
 
   /// This rank's object of an array that has one for each, and that no transaction writes.
-  static TXLANE_DETAIL_APART const word* constant(rank_attempt* self, request to) {
+  static TXLANE_DETAIL_APART const word* constant(rank_attempt* self, keyed_request to) {
     return self->in_slot_ ? self->parked_.constant(to) : self->routing_.constant(to);
   }
 
@@ -90,7 +90,7 @@ class rank_attempt {
     return self->in_slot_ ? self->parked_.open_checked(to) : self->routing_.open_checked(to);
   }
 
-  static TXLANE_DETAIL_APART void copy(rank_attempt* self, request to, word* value) {
+  static TXLANE_DETAIL_APART void copy(rank_attempt* self, keyed_request to, word* value) {
     const spaced object =
         self->in_slot_ ? self->parked_.open_checked(to) : self->routing_.open_checked(to);
     if (to.doing == verb::write) copy_words(object, {.first = value}, to.words);

@@ -6,19 +6,28 @@
 
 namespace txlane::detail {
 
+/// A request with its object's key. That takes a division, which is by a constant where the body
+/// makes the access.
+struct keyed_request : request {
+  word key;
+
+  TXLANE_DETAIL_INLINE keyed_request(request plain)
+      : request(plain), key(object_key::at_address(where.at, words * sizeof(word))) {}
+};
+
 /// `Run` has open(key, words, verb), which gives the words that hold the object's value for an
 /// access, and end(fate, result).
 template <class Run>
 class rank_run {
  public:
-  TXLANE_DETAIL_INLINE spaced open_checked(request to) {
-    const word key = key_of(to.where, to.words);
+  TXLANE_DETAIL_INLINE spaced open_checked(keyed_request to) {
+    const word key = key_of(to);
     if (key == 0) stop(fate_of(directory::objection(to.where, plan().runtimes_token)));
     return self().open(key, to.words, to.doing);
   }
 
-  TXLANE_DETAIL_INLINE const word* constant(request to) {
-    const word key = key_of(to.where, to.words);
+  TXLANE_DETAIL_INLINE const word* constant(keyed_request to) {
+    const word key = key_of(to);
     if (key == 0) stop(fate_of(directory::objection(to.where, plan().runtimes_token)));
     return slot_of(here_.part_of(key)->cells, to.words, 0);
   }
@@ -57,10 +66,9 @@ class rank_run {
   }
 
   /// 0 for an object that may not be used.
-  TXLANE_DETAIL_INLINE word key_of(location where, u32 words) const {
-    const word key = object_key::at_address(where.at, words * sizeof(word));
-    const part* of = here_.part_of(key);
-    return of != nullptr && of->token == where.token ? key : 0;
+  TXLANE_DETAIL_INLINE word key_of(keyed_request to) const {
+    const part* of = here_.part_of(to.key);
+    return of != nullptr && of->token == to.where.token ? to.key : 0;
   }
 
   [[noreturn]] TXLANE_DETAIL_INLINE void stop(fate cause) { leave(&self(), cause); }

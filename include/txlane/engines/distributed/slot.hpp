@@ -60,8 +60,16 @@ TXLANE_DETAIL_INLINE T object_in(spaced from) {
 }
 
 TXLANE_DETAIL_INLINE void copy_words(spaced to, spaced from, u32 count) {
+  u32 i = 0;
+  // Each load may be a trip, so a GPU starts four before it uses the first.
   TXLANE_DETAIL_NO_UNROLL
-  for (u32 i = 0; i < count; ++i) to[i] = from[i];
+  for (; TXLANE_DETAIL_ON_GPU && count - i >= 4; i += 4) {
+    const word got[] = {from[i], from[i + 1], from[i + 2], from[i + 3]};
+    TXLANE_DETAIL_UNROLL
+    for (u32 j = 0; j < 4; ++j) to[i + j] = got[j];
+  }
+  TXLANE_DETAIL_NO_UNROLL
+  for (; i < count; ++i) to[i] = from[i];
 }
 
 enum class slot_stage : unsigned char {

@@ -239,8 +239,9 @@ struct rank_view {
 struct segment_list {
   const segment* segments = nullptr;
   u32 count = 0;
-  u32 items = 0;  ///< on a GPU each segment is padded to whole warps
-  u32 lanes = 0;  ///< on a GPU, one for each item
+  u32 items = 0;     ///< on a GPU each segment is padded to whole warps
+  u32 lanes = 0;     ///< on a GPU, one for each item
+  u32 thinning = 0;  ///< on a GPU, one lane in 2 to this power has an item
 
   /// A whole warp asks for items of one segment, and each of its lanes tests one point of the
   /// search.
@@ -263,7 +264,12 @@ struct phase_plan {
   /// Calls `work(rank_view, segment, item)` for each of a lane's items.
   template <class Work>
   TXLANE_DETAIL_INLINE void serve(u32 lane, const Work& work) const {
-    if (TXLANE_DETAIL_ON_GPU) return serve_item(list.segments[list.segment_of(lane)], lane, work);
+    if (TXLANE_DETAIL_ON_GPU) {
+      const u32 item = lane >> list.thinning;
+      const segment& some = list.segments[list.segment_of(item)];
+      if (item << list.thinning == lane) serve_item(some, item, work);
+      return;
+    }
     const u32 share = (list.items + list.lanes - 1) / list.lanes;
     const segment* some = list.segments + list.segment_of(lane * share);
     for (u32 item = lane * share; item < smaller((lane + 1) * share, list.items); ++item) {

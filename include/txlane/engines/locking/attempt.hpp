@@ -52,7 +52,7 @@ class attempt {
   /// In a user's own thread. `reserved` is what was reserved when the attempt began.
   TXLANE_DETAIL_INLINE attempt(const domain& home, rules given, word reserved,
                                access_set::near_room& near)
-      : home_(&home), rules_(given), reserved_(reserved), set_(near) {}
+      : home_(&home), cells_(home.cells), rules_(given), reserved_(reserved), set_(near) {}
 
   TXLANE_DETAIL_INLINE attempt(const round& plan, u32 position, word input, bool updating,
                                standing so_far, access_set::near_room& near)
@@ -60,6 +60,8 @@ class attempt {
         round_(&plan),
         input_(input),
         position_(position),
+        cells_(plan.home.cells),
+        patience_(static_cast<unsigned char>(plan.patience)),
         rules_(rules::after(so_far.doubts, updating, so_far.irrevocable, plan.lag)),
         set_(near) {
     rules_.owning = rules_.owning || plan.serial;
@@ -70,14 +72,14 @@ class attempt {
 
   /// The words that hold the object's value, which may be `spare`.
   static TXLANE_DETAIL_APART const word* read(attempt* self, request to, word* spare) {
-    const set_entry* entry = reach(self, to, spare);
+    const set_entry* entry = self->entry_for(to, spare);
     return entry != nullptr ? value_of(*entry, to) : spare;
   }
 
   /// The words that take its new value. If they are `spare`, keep() has to follow.
   static TXLANE_DETAIL_APART word* write(attempt* self, request to, word* spare) {
     to.doing = verb::write;
-    set_entry* entry = reach(self, to, nullptr);
+    set_entry* entry = self->entry_for(to, nullptr);
     if (entry == nullptr) return spare;
     const word seen = entry->seen;
     // Pairs with try_copy(), which may still be in the older slot.
@@ -93,26 +95,31 @@ class attempt {
       self->kept_.write(self->set_, *self->home_, to.where.at, i, value[i]);
   }
 
-  static TXLANE_DETAIL_APART void read_member(attempt* self, member_request to, word* value) {
-    if (const set_entry* entry = self->reach(to.where, to.words(), to.doing, to.bytes, value))
-      copy_bytes(to.bytes, resting_words{value_of(*entry, to.whole(to.doing))}, value);
+  /// The words that hold the member's value, which may be `spare`.
+  static TXLANE_DETAIL_APART const word* read_member(attempt* self, member_request to,
+                                                     word* spare) {
+    const set_entry* entry = self->is_latest(to.where, to.doing)
+                                 ? self->latest_
+                                 : self->reach(to.where, to.words(), to.doing, to.bytes, spare);
+    if (entry == nullptr) return spare;
+    return member_in(value_of(*entry, to.whole(to.doing)), to.bytes, spare);
   }
 
   /// The first one copies the rest of a wide object to the slot of its next version.
   static TXLANE_DETAIL_APART void write_member(attempt* self, member_request to,
                                                const word* value) {
     const request whole = to.whole(verb::write);
-    set_entry* entry = reach(self, whole, nullptr);
+    set_entry* entry = self->entry_for(whole, nullptr);
     if (entry == nullptr) return keep_member(self, to, value);
     const word* before = value_of(*entry, whole);
     word* after = write(self, whole, nullptr);
-    TXLANE_DETAIL_NO_UNROLL
-    for (u32 i = 0; before != after && i < whole.words; i += 2)
-      store_pair(after + i, load_cached(before + i), load_cached(before + i + 1));
+    if (before != after) copy_slot(after, before, whole.words);
     move_bytes({0, to.bytes.count}, resting_words{value}, to.bytes.first,
                [&](u32 i, word mask, word bits) {
                  if (whole.words == 1) after[i] = merged(after[i], mask, bits);
-                 else store(after + i, merged(load_cached(after + i), mask, bits));
+                 else
+                   store(after + i,
+                         mask == ~word{0} ? bits : merged(load_cached(after + i), mask, bits));
                });
   }
 
@@ -139,8 +146,8 @@ class attempt {
   }
 
   TXLANE_DETAIL_INLINE void drop_writes() { drop(this); }
-  TXLANE_DETAIL_INLINE void restart() {
-    stop(this, rules_.strict ? status::inconsistent : rules_.loss(setback::validation));
+  static TXLANE_DETAIL_COLD void restart(attempt* self) {
+    stop(self, self->rules_.strict ? status::inconsistent : self->rules_.loss(setback::validation));
   }
   TXLANE_DETAIL_INLINE verdict finish(status ending) { return conclude(this, ending); }
   TXLANE_DETAIL_INLINE verdict state() const { return state_; }
@@ -167,6 +174,7 @@ class attempt {
   TXLANE_DETAIL_INLINE void adopt_loss(verdict cause) { state_ = cause; }
 
  private:
+  static constexpr word no_token = ~word{0};
   static constexpr u32 free_rechecks = 8192;
   static constexpr u32 accesses_per_look_at_clock = 1U << 16U;
   /// Leaving costs a user's GPU thread its life, so a lost attempt gets this long to end.
@@ -187,6 +195,22 @@ class attempt {
     return slot_of(entry.at, to.words, entry.seen + (own ? shadow::one_version : 0));
   }
 
+  /// It starts several loads before it uses the first.
+  static TXLANE_DETAIL_INLINE void copy_slot(word* to, const word* from, u32 words) {
+    constexpr u32 together = TXLANE_DETAIL_ON_GPU ? 4 : 1;
+    const auto last = static_cast<u32>(padded(words)) - 2;
+    TXLANE_DETAIL_NO_UNROLL
+    for (u32 first = 0; first <= last; first += 2 * together) {
+      tagged got[together];
+      TXLANE_DETAIL_UNROLL
+      for (u32 i = 0; i < together; ++i) got[i] = load_pair(from + smaller(first + (2 * i), last));
+      TXLANE_DETAIL_UNROLL
+      for (u32 i = 0, at = first; i < together; ++i, at += 2) {
+        if (at <= last) store_pair(to + at, got[i].tag, got[i].value);
+      }
+    }
+  }
+
   static TXLANE_DETAIL_COLD void adopt_write(attempt* self, cell* at, word value) {
     self->kept_.write(self->set_, *self->home_, at, 0, value);
   }
@@ -196,11 +220,19 @@ class attempt {
     move_bytes(
         {0, to.bytes.count}, resting_words{value}, to.bytes.first,
         [&](u32 i, word mask, word bits) {
-          word old = 0;
-          read_member(self, {to.where, to.object_size, {i * word_bytes, word_bytes}, verb::read},
-                      &old);
+          word spare = 0;
+          const word old = *read_member(
+              self, {to.where, to.object_size, {i * word_bytes, word_bytes}, verb::read}, &spare);
           self->kept_.write(self->set_, *self->home_, to.where.at, i, merged(old, mask, bits));
         });
+  }
+
+  TXLANE_DETAIL_INLINE bool is_latest(location where, verb doing) const {
+    return where.at == latest_ref_.at && where.token == latest_ref_.token && doing != verb::peek;
+  }
+
+  TXLANE_DETAIL_INLINE set_entry* entry_for(request to, word* spare) {
+    return is_latest(to.where, to.doing) ? latest_ : reach(this, to, spare);
   }
 
   static TXLANE_DETAIL_APART set_entry* reach(attempt* self, request to, word* spare) {
@@ -222,17 +254,21 @@ class attempt {
       at = round_->local.cell_of(where, input_, rules_.updating);
       if (at == nullptr) stop(this, verdict::elsewhere());
     }
-    if (latest_ != nullptr && latest_->at == at && doing != verb::peek) return latest_;
     if (doing == verb::scout && rules_.strict) doing = verb::read;
-    if (doing == verb::scout && ++scouts_ > max_objects_per_transaction) restart();
-    return own_or_copy(at, words, doing, member, spare);
+    if (doing == verb::scout && ++scouts_ > max_objects_per_transaction) restart(this);
+    set_entry* entry = own_or_copy(at, words, doing, member, spare);
+    if (entry != nullptr && doing != verb::peek && state_.committed()) {
+      latest_ = entry;
+      latest_ref_ = where;
+    }
+    return entry;
   }
 
   TXLANE_DETAIL_INLINE set_entry* own_or_copy(cell* at, u32 words, verb doing, byte_range member,
                                               word* spare) {
     bool owns = rules_.owning && doing >= verb::read;
     while (true) {
-      if (owns && own(at, words > 1)) return latest_;
+      if (set_entry* entry = owns ? own(at, words > 1) : nullptr) return entry;
       const bool lost = !state_.committed();
       if (doing == verb::write) return nullptr;
       word entry = 0;
@@ -255,30 +291,28 @@ class attempt {
   }
 
   TXLANE_DETAIL_INLINE bool admit(location where) {
-    if (where.token == token_ && where.at != nullptr) return true;
+    const bool known =
+        where.token == tokens_[0] || where.token == tokens_[1] || where.token == latest_ref_.token;
+    if (known && where.at != nullptr) return true;
     const directory& arrays = home_->arrays;
     if (arrays.admits_afresh(where)) {
-      token_ = where.token;
+      tokens_[1] = tokens_[0];
+      tokens_[0] = where.token;
       return true;
     }
     stop(this, arrays.objection(where));
     return false;
   }
 
-  /// False only if the attempt lives on after a loss.
-  TXLANE_DETAIL_INLINE bool own(cell* at, bool wide) {
-    const cell_access cells = home_->cells;
+  /// Null only if the attempt lives on after a loss.
+  TXLANE_DETAIL_INLINE set_entry* own(cell* at, bool wide) {
+    const cell_access cells = cells_;
     cell seen = cells.look(at, wide);
-    set_entry* entry = set_.find(home_->sets, at, shadow::owner(seen.tag));
-    if (entry == nullptr) {
-      if (!state_.committed() || !make_room() || !acquire(cells, at, wide, seen)) return false;
-      entry =
-          set_.push(home_->sets, {.at = at,
-                                  .seen = shadow::version(seen.tag) | (wide ? set_entry::wide : 0),
-                                  .value = seen.value});
-    }
-    latest_ = entry;
-    return true;
+    if (set_entry* entry = set_.find(home_->sets, at, shadow::owner(seen.tag))) return entry;
+    if (!state_.committed() || !make_room() || !acquire(cells, at, wide, seen)) return nullptr;
+    return set_.push(home_->sets, {.at = at,
+                                   .seen = shadow::version(seen.tag) | (wide ? set_entry::wide : 0),
+                                   .value = seen.value});
   }
 
   /// Becomes the object's owner, with `seen` as it was then, or loses.
@@ -292,8 +326,8 @@ class attempt {
     };
     if (reserved_ == reinterpret_cast<word>(at)) return lose(setback::reserved);
     // An owner like this one will be long, and the warp's other lanes would wait too.
-    const bool patient = round_ != nullptr && (!TXLANE_DETAIL_ON_GPU || set_.size() < short_length);
-    for (u32 looks = patient ? round_->patience : 0; !won(); --looks) {
+    const bool patient = !TXLANE_DETAIL_ON_GPU || set_.size() < short_length;
+    for (u32 looks = patient ? patience_ : 0; !won(); --looks) {
       if (looks != 0) continue;
       if (round_ != nullptr) round_->counts->conflicts.note(position_, at);
       if (!rules_.irrevocable) return lose(setback::conflict);
@@ -320,7 +354,7 @@ class attempt {
   TXLANE_DETAIL_INLINE bool copy_committed(cell* at, u32 words, byte_range member, word& entry,
                                            word* value) const {
     constexpr u32 tries = 8;
-    const cell_access cells = home_->cells;
+    const cell_access cells = cells_;
     TXLANE_DETAIL_NO_UNROLL
     for (u32 i = 0; i < tries; ++i) {
       const auto keep_word = [&](size_t index, word part) { value[index] = part; };
@@ -350,7 +384,7 @@ class attempt {
     fence_before_validating(self->rules_.lag);
     bool valid = true;
     self->set_.for_each(self->home_->sets, [&](const set_entry& entry) {
-      const word now = self->home_->cells.look(entry.at, entry.has(set_entry::wide)).tag;
+      const word now = self->cells_.look(entry.at, entry.has(set_entry::wide)).tag;
       if (shadow::lag(entry.seen, now) > self->rules_.lag) valid = false;
     });
     return valid;
@@ -365,6 +399,7 @@ class attempt {
   static TXLANE_DETAIL_INLINE void stop(attempt* self, verdict cause) {
     if (self->state_.committed()) self->state_ = cause;
     if (!self->rules_.lives_on) leave(self);
+    self->latest_ref_ = {.token = no_token};  // so that watch_lost_attempt() sees each access
   }
 
   /// A call that may return would have its registers added to those of every access.
@@ -387,7 +422,7 @@ class attempt {
 
   static TXLANE_DETAIL_COLD void drop(attempt* self) {
     self->kept_.drop();
-    const cell_access cells = self->home_->cells;
+    const cell_access cells = self->cells_;
     self->set_.for_each(self->home_->sets, [cells](set_entry& entry) { undo(cells, entry); });
   }
 
@@ -408,7 +443,7 @@ class attempt {
       // Acquires what the last owners did, and releases every ownership and wide slot before the
       // first new value shows: pairs with still_valid(), try_copy() and try_own().
       fence_acq_rel();
-      const cell_access cells = home.cells;
+      const cell_access cells = self->cells_;
       const bool commits = ended.committed();
       self->set_.for_each_copy(home.sets, [cells, commits](set_entry entry) {
         if (entry.has(set_entry::unshared)) return;
@@ -433,9 +468,13 @@ class attempt {
   word input_ = 0;
   u32 position_ = 0;
   verdict state_;
+  // Copies, since each fence that acquires empties a GPU's L1 cache.
+  cell_access cells_;
+  unsigned char patience_ = 0;
   rules rules_;
   word reserved_ = 0;
-  word token_ = ~word{0};  ///< the last that was admitted
+  word tokens_[2] = {no_token, no_token};   ///< the last that were admitted
+  location latest_ref_{.token = no_token};  ///< of the last object that was found in the set
   set_entry* latest_ = nullptr;
   u32 scouts_ = 0;
   u32 checked_ = 0;  ///< the set's size when sound() last validated it

@@ -33,7 +33,7 @@ struct round_kernel {
         if (position == end) return;
       }
       if (plan.serial) plan.counts->claimed = position + 1;
-      const word index = plan.inputs.input_at(position);
+      const word index = plan.input_at(position, count);
       // Until the container has grown most would lose, and on a CPU a loss is dear.
       if (claims && load_cached(&plan.counts->cramped) != 0) plan.record(index, setback::starved);
       else serve(plan, program, position, index, group);

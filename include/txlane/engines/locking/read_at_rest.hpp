@@ -51,7 +51,7 @@ class read_at_rest {
 
  private:
   [[noreturn]] TXLANE_DETAIL_INLINE void leave(verdict cause) const {
-    plan_->data.statuses[input_] = cause.mark();
+    plan_->mark(input_, cause);
     leave_body();
   }
 

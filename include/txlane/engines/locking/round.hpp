@@ -48,6 +48,7 @@ struct round {
   selection inputs;
   tally* counts = nullptr;
   const word* size_on_device = nullptr;  ///< unless null, `inputs.count` is only a bound
+  word* alarm = nullptr;  ///< unless null, a flag for the host that some attempt has not committed
 
   word first_place = 0;
   word lag = 0;              ///< for read-only transactions
@@ -61,7 +62,7 @@ struct round {
 
   /// How the input's last attempt ended. A fresh one counts as a loser without doubts.
   TXLANE_DETAIL_INLINE verdict verdict_before(u32 position, word input) const {
-    const bool tried = inputs.place_of(position) < inputs.listed;
+    const bool tried = inputs.listed != 0 && inputs.place_of(position) < inputs.listed;
     return tried ? verdict(data.statuses[input]) : verdict(setback::conflict);
   }
 
@@ -75,10 +76,22 @@ struct round {
     fence_acq_rel();
   }
 
+  /// Where the device has the size, a step goes round all of its `count` inputs.
+  TXLANE_DETAIL_INLINE word input_at(u32 position, u32 count) const {
+    selection some = inputs;
+    if (size_on_device != nullptr) some.circle = count;
+    return some.input_at(position);
+  }
+
   TXLANE_DETAIL_INLINE round_size size() const { return {size_on_device, inputs.count}; }
 
-  TXLANE_DETAIL_INLINE void record(word input, verdict ended) const {
+  TXLANE_DETAIL_INLINE void mark(word input, verdict ended) const {
     data.statuses[input] = ended.mark();
+    if (!ended.committed() && alarm != nullptr) set_flag(alarm, word{1});
+  }
+
+  TXLANE_DETAIL_INLINE void record(word input, verdict ended) const {
+    mark(input, ended);
     if (ended.mark() == status::threw) report_from_body(data.thrown, input);
   }
 };

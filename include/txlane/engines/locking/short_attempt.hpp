@@ -79,6 +79,13 @@ class short_attempt {
     return general_;
   }
 
+  TXLANE_DETAIL_INLINE attempt* fall_back_apart() {
+    const bool lives_on = in_own_thread_;
+    attempt* general = promote_in_place(this);
+    if (!lives_on) leave_body();  // as above
+    return general;
+  }
+
   TXLANE_DETAIL_INLINE void prefetch(request to) const {
     prefetch_cell(in_own_thread_ ? to.where.at : round_->local.cell_for_hint(to.where, input_),
                   to.words);
@@ -224,8 +231,13 @@ class short_attempt {
 
   [[noreturn]] TXLANE_DETAIL_INLINE void give_up() const {
     set_.release(cells(), false);
-    round_->data.statuses[input_] = obstacle_.mark();
+    round_->mark(input_, obstacle_);
     leave_body();
+  }
+
+  static TXLANE_DETAIL_COLD attempt* promote_in_place(short_attempt* self) {
+    if (self->general_ == nullptr) self->general_ = promote(self);
+    return self->general_;
   }
 
   static TXLANE_DETAIL_COLD attempt* promote(const short_attempt* from) {

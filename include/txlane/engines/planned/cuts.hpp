@@ -28,6 +28,18 @@ struct portion {
   }
 };
 
+/// An access to a member that is one portion.
+struct portion_request {
+  portion piece;
+  request to;
+
+  TXLANE_DETAIL_INLINE explicit portion_request(member_request member)
+      : piece{member.bytes, member.words()},
+        to{{piece.name_in(member.where.at), member.where.token},
+           member.bytes.words(),
+           member.doing} {}
+};
+
 struct array_cuts {
   static constexpr u32 most = 28;
 
@@ -63,9 +75,22 @@ struct cut_wishes {
   }
 };
 
+/// A portion that starts a word. Most members are just that, and are found with one load.
+struct alignas(16) listed_portion {
+  static constexpr u32 places = 1024;
+
+  word token = 0;
+  byte_range bytes;
+
+  static TXLANE_DETAIL_INLINE u32 place_for(word token, u32 first) {
+    return ((static_cast<u32>(token) * 197) + (first / word_bytes)) % places;
+  }
+};
+
 struct cut_table {
   const array_cuts* arrays = nullptr;
-  word filter = 0;  ///< bit `token % 64` of each
+  const listed_portion* portions = nullptr;  ///< it may lack some
+  word filter = 0;                           ///< bit `token % 64` of each
   u32 count = 0;
   bool closed = false;  ///< it takes no more arrays
 
@@ -83,7 +108,16 @@ struct cut_table {
     return cuts != nullptr && cuts->count != 0;
   }
 
-  /// Loads or stores a member, as the portions that it overlaps. `run` has read(request, portion)
+  /// Whether the member is known to be one portion, which starts a word.
+  TXLANE_DETAIL_INLINE bool lists(member_request to) const {
+    if (count == 0 || to.where.at == nullptr) return false;
+    const listed_portion known =
+        portions[listed_portion::place_for(to.where.token, to.bytes.first)];
+    return known.token == to.where.token && known.bytes.first == to.bytes.first &&
+           known.bytes.count == to.bytes.count;
+  }
+
+  /// Loads or stores any member, as the portions that it overlaps. `run` has read(request, portion)
   /// and write(request, portion), which give the words of one.
   template <bool Stores, class Run, class Word>
   TXLANE_DETAIL_INLINE void move(Run run, member_request to, Word* value,
@@ -109,8 +143,8 @@ struct cut_table {
         word* after = open_to_write<Run>(run, one, piece, exact);
         copy_bytes({next - to.bytes.first, size}, resting_words{value}, after, within);
       } else {
-        copy_bytes({within, size}, resting_words{run.read(one, piece)}, value,
-                   next - to.bytes.first);
+        extract_bytes({within, size}, resting_words{run.read(one, piece)}, value,
+                      next - to.bytes.first);
       }
       if (!exact && wanted) wishes.note(to.where.token, to.bytes);
       next += size;

@@ -36,9 +36,19 @@ class discovery {
     return self->open(to, {}, usage::to_store(to.doing) | usage::written).draft;
   }
 
-  static TXLANE_DETAIL_APART void read_member(discovery* self, member_request to, word* value) {
-    self->plan_->cuts.move<false>(portions{self}, to, value, self->plan_->found->wishes);
-    self->confirm();
+  /// The words that hold the member's value, which may be `spare`.
+  static TXLANE_DETAIL_APART const word* read_member(discovery* self, member_request to,
+                                                     word* spare) {
+    if (self->plan_->users != nullptr || !self->plan_->cuts.lists(to))
+      return copy_member(self, to, spare);
+    const portion_request one(to);
+    return portions{self}.read(one.to, one.piece);
+  }
+  /// The words that take its new value. If they are `spare`, write_member() has to follow.
+  static TXLANE_DETAIL_APART word* open_member(discovery* self, member_request to, word* spare) {
+    if (!self->plan_->cuts.lists(to)) return spare;
+    const portion_request one(to);
+    return portions{self}.write(one.to, one.piece);
   }
   static TXLANE_DETAIL_APART void write_member(discovery* self, member_request to,
                                                const word* value) {
@@ -103,6 +113,12 @@ class discovery {
       return open_apart(run, to, piece, usage::to_store(to.doing) | usage::written).draft;
     }
   };
+
+  static TXLANE_DETAIL_COLD word* copy_member(discovery* self, member_request to, word* value) {
+    self->plan_->cuts.move<false>(portions{self}, to, value, self->plan_->found->wishes);
+    self->confirm();
+    return value;
+  }
 
   static TXLANE_DETAIL_APART found open_apart(discovery* self, request to, portion piece,
                                               u32 needs) {

@@ -41,6 +41,8 @@ inline constexpr u32 partial = 1U << 10U;  ///< a portion of an object
 /// Of a portion, the bytes of its first and last words that are not its own: three bits each.
 inline constexpr u32 lead_shift = 11;
 inline constexpr u32 trail_shift = 14;
+/// Of a portion, its size; or 0 if that is too large for the rest of the bits.
+inline constexpr u32 size_shift = 17;
 inline constexpr u32 kept = lasting | (~0U << 9U);
 
 TXLANE_DETAIL_INLINE u32 to_load(verb doing) {
@@ -96,6 +98,8 @@ struct findings {
   /// Of the listed entries, the bits that are set in some one's address, that are clear in some
   /// one's, and that are set in some one's `use`.
   alignas(32) word bits[3];
+  word most_words;  ///< of one transaction
+  word due;         ///< the listed positions
   word longest_chain;
   word longest_sum;           ///< the most additions to one object that need no chain
   word unplanned;             ///< not 0 if the pass has used the table of unplanned accesses
@@ -103,20 +107,19 @@ struct findings {
   word installed;
   cut_wishes wishes;
 
-  ///   | its end among the words: 32 | its number: 29 | asks: 1 | wide: 1 | only adds: 1 |
+  ///   | its number: 61 | asks: 1 | wide: 1 | only adds: 1 |
   static TXLANE_DETAIL_INLINE word use(const planned_entry& entry, u32 number) {
     const bool only_adds = (entry.flags & (usage::observes | usage::writes)) == usage::writes;
     const bool wide = entry.words > 1 || (entry.flags & usage::partial) != 0;
-    return (word{entry.end()} << 32U) | (number << 3U) |
-           ((entry.flags & usage::asks) != 0 ? 4 : 0) | (wide ? 2 : 0) | (only_adds ? 1 : 0);
+    return (number << 3U) | ((entry.flags & usage::asks) != 0 ? 4 : 0) | (wide ? 2 : 0) |
+           (only_adds ? 1 : 0);
   }
   word varying_bits() const { return bits[0] & bits[1]; }
   bool has_sums() const { return (bits[2] & 1U) != 0; }
   bool has_wide() const { return (bits[2] & 2U) != 0; }
   bool has_asks() const { return (bits[2] & 4U) != 0; }
-  // These two may be up to twice the truth.
+  /// It may be up to twice the truth.
   u32 most_entries() const { return (static_cast<u32>(bits[2]) >> 3U) + 1; }
-  u32 most_words() const { return static_cast<u32>(bits[2] >> 32U); }
 };
 
 /// The entries of all transactions, by object and then by position.
@@ -194,9 +197,11 @@ struct epoch {
   /// Even. With 1 added it marks a value that a user's thread may have changed meanwhile.
   word stamp = 0;
   discovering which = discovering::all;
-  bool deep = false;           ///< its chains leave room for few transactions at a time
-  bool keeps_to_plan = false;  ///< only if deep: a relay serves no access beyond the plan
-  void* workspaces = nullptr;  ///< null if they are in shared memory
+  bool deep = false;                   ///< its chains leave room for few transactions at a time
+  bool keeps_to_plan = false;          ///< only if deep: a relay serves no access beyond the plan
+  void* workspaces = nullptr;          ///< null if they are in shared memory
+  const u32* due_positions = nullptr;  ///< ascending; a relay has no such list
+  u32 due_count = 0;
 
   TXLANE_DETAIL_INLINE u32 most_entries() const { return 1U << entry_shift; }
   TXLANE_DETAIL_INLINE planned_entry* entries_of(u32 position) const {
@@ -248,6 +253,8 @@ struct epoch {
     if (piece.bytes.count != 0) {
       made.flags = usage::partial | ((piece.bytes.first % word_bytes) << usage::lead_shift) |
                    (((0 - piece.bytes.end()) % word_bytes) << usage::trail_shift);
+      if (piece.bytes.count <= ~0U >> usage::size_shift)
+        made.flags |= piece.bytes.count << usage::size_shift;
       made.committed = piece.words_at_rest(at);
       return {};
     }

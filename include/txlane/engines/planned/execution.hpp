@@ -42,8 +42,17 @@ class execution {
     return self->write(to);
   }
 
-  static TXLANE_DETAIL_APART void read_member(execution* self, member_request to, word* value) {
-    self->plan_->cuts.move<false, execution&>(*self, to, value, self->plan_->found->wishes);
+  // These three are as in discovery.
+  static TXLANE_DETAIL_APART const word* read_member(execution* self, member_request to,
+                                                     word* spare) {
+    if (!self->is_portion(to)) return copy_member(self, to, spare);
+    const portion_request one(to);
+    return self->read(one.to, one.piece);
+  }
+  static TXLANE_DETAIL_APART word* open_member(execution* self, member_request to, word* spare) {
+    if (!self->is_portion(to)) return spare;
+    const portion_request one(to);
+    return self->write(one.to, one.piece);
   }
   static TXLANE_DETAIL_APART void write_member(execution* self, member_request to,
                                                const word* value) {
@@ -79,6 +88,20 @@ class execution {
   TXLANE_DETAIL_INLINE void finish(verdict ended) const { hand_over(*plan_, *space_, ended); }
 
  private:
+  /// As cut_table::lists(). Mostly an entry that is at hand can tell.
+  TXLANE_DETAIL_INLINE bool is_portion(member_request to) const {
+    const cell* name = portion{to.bytes}.name_in(to.where.at);
+    const u32 latest = name == head_.at ? head_.flags : 0;
+    const u32 flags = name == ahead_.at ? ahead_.flags : latest;
+    return (flags >> usage::size_shift == to.bytes.count && to.bytes.starts_word()) ||
+           plan_->cuts.lists(to);
+  }
+
+  static TXLANE_DETAIL_COLD word* copy_member(execution* self, member_request to, word* value) {
+    self->plan_->cuts.move<false, execution&>(*self, to, value, self->plan_->found->wishes);
+    return value;
+  }
+
   /// A run mostly meets its objects in the same order as the last.
   TXLANE_DETAIL_INLINE void reach(location where, u32 words, portion piece) {
     const bool latest = where.at == head_.at && where.token == token_;
@@ -175,8 +198,8 @@ class execution {
   u32 accesses_ = 0;
 };
 
-/// Each block is one warp. Warps claim positions in order, so whatever one waits for is with a
-/// warp that is running. One whose body's lane has ended takes no more.
+/// Each block is one warp. Warps claim the due positions in order, so whatever one waits for is
+/// with a warp that is running. One whose body's lane has ended takes no more.
 struct execution_kernel {
   using plan = epoch;
   static constexpr u32 most_block_lanes = warp::most_lanes;
@@ -193,11 +216,10 @@ struct execution_kernel {
     workspace& space = *static_cast<workspace*>(memory);
     while (warp::vote(true) == whole_warp.lanes()) {
       whole_warp.sync();
-      const word position =
+      const word turn =
           warp::from_first(~0U, whole_warp.rank == 0 ? fetch_add(&plan.counts->claimed, 1) : 0);
-      if (position >= plan.inputs.count) return;
-      if (plan.due[position] != plan.stamp) continue;
-      space.open(plan, whole_warp, static_cast<u32>(position));
+      if (turn >= plan.due_count) return;
+      space.open(plan, whole_warp, plan.due_positions[turn]);
       if (!TXLANE_DETAIL_ON_GPU || whole_warp.rank == execution::helpers)
         run_body(plan, program, space);
       else if (whole_warp.rank < execution::helpers) help(plan, space, whole_warp.rank);

@@ -106,12 +106,14 @@ class relay_run {
 
   /// At an object that it does not serve.
   [[noreturn]] TXLANE_DETAIL_INLINE void outgrow() const { stop(setback::escalation); }
+  [[noreturn]] static TXLANE_DETAIL_COLD void outgrow_apart(const relay_run* self) {
+    self->outgrow();
+  }
 
   TXLANE_DETAIL_INLINE void drop_writes() {
     TXLANE_DETAIL_UNROLL
     for (slot& one : slots_) one.value = one.from.load().value;
   }
-  [[noreturn]] TXLANE_DETAIL_INLINE void restart() const { stop(status::inconsistent); }
 
   /// Hands its values to its own block. Others can wait for publish().
   TXLANE_DETAIL_INLINE void finish(verdict ended) {

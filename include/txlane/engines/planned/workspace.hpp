@@ -29,7 +29,7 @@ class alignas(32) workspace {
   /// The entry after the last has an address that is no object's, and not null.
   TXLANE_DETAIL_INLINE void end_entries(u32 count) {
     length = count;
-    entries()[count].at = reinterpret_cast<cell*>(this);
+    static_cast<entry_front&>(entries()[count]) = {reinterpret_cast<cell*>(this), 0, 0};
   }
 
   /// Loads a position's access set, and the values that are ready.
