@@ -43,8 +43,8 @@ class gpu_body final : public compiled_body {
   /// kernel::resident_lanes is not told the program. It is called on the batch's own thread.
   static inline thread_local gpu_body* running = nullptr;
 
-  static constexpr std::array names{"reads_at_rest", "locking",   "distributed", "short_locking",
-                                    "discovery",     "execution", "relay"};
+  static constexpr std::array names{"read_at_rest", "locking",   "distributed", "short_locking",
+                                    "discovery",    "execution", "relay"};
 
   static kernel_table table() {
     return {.reads_at_rest = entry<round_kernel<read_at_rest>, 0>(),

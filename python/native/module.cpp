@@ -173,10 +173,10 @@ std::unique_ptr<finished> run_tasks(const runtime& rt, compiled_body& body,
                          .input_size = entry_size - sizeof(word),
                          .result_size = body.shape.result_size,
                          .has_updates = true,
-                         .options = options_for(how, false, on)},
+                         .options = options_for(how, false, on),
+                         .between_launches = signal_check()},
                .entry_size = entry_size,
-               .entry_alignment = sizeof(word),
-               .check_for_interrupt = signal_check()};
+               .entry_alignment = sizeof(word)};
   auto done = std::make_unique<finished>();
   const fault_log faults{.codes = done->make_fault_log(rt, 1, stream_of(on))};
   body.bind(job.seeds, faults, words, [&](std::span<word> own) {

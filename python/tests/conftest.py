@@ -18,19 +18,32 @@ def own_cache(tmp_path_factory):
     os.environ["TXLANE_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
 
 
+def users_faults(code):
+    return {(one.classes[0], *one[2:]) for one in code.faults.values()} - {
+        ("builtins:RuntimeError", *one[2:]) for one in code.faults.values()
+    }
+
+
 @pytest.fixture(scope="session", autouse=True)
 def also_for_a_gpu():
-    """With no GPU, numba-cuda still compiles each body, and must find the same results' dtype."""
+    """With no GPU, numba-cuda still compiles each body, and must find the same dtype and faults."""
     if "gpu" in DEVICES or importlib.util.find_spec("numba_cuda") is None:
         yield
         return
     from txlane import _compiler
 
     def twice(function, signature, usual=_compiler.compile_body):
-        made = usual(function, signature)
-        if signature.architecture == 0:
-            code, *_ = usual(function, signature._replace(architecture=90))
-            assert (code.result, code.argument_words) == (made[0].result, made[0].argument_words)
+        if signature.architecture != 0:
+            return usual(function, signature)
+        for_gpu = signature._replace(architecture=90)
+        try:
+            made = usual(function, signature)
+        except txlane.Error:
+            usual(function, for_gpu)  # The test then checks this compiler's message.
+            raise
+        code, *_ = usual(function, for_gpu)
+        assert (code.result, code.argument_words) == (made[0].result, made[0].argument_words)
+        assert users_faults(code) == users_faults(made[0])
         return made
 
     device = SimpleNamespace(compute_capability=(9, 0))

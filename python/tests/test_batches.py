@@ -146,3 +146,14 @@ def test_results_and_arrays_outlive_their_runtime(device):
     del values
     gc.collect()
     assert results.tolist() == list(range(1000))
+
+
+@txlane.transaction
+def multiply_and_add(values, i, factor):
+    return values[i] * factor + values[0]
+
+
+def test_floats_round_after_each_operation(rt):
+    values = np.random.default_rng(1).random(1000)
+    done = rt.read_only(multiply_and_add, rt.array(values), np.arange(1000), 0.3)
+    assert np.array_equal(done.results, values * 0.3 + values[0])

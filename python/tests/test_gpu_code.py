@@ -22,7 +22,7 @@ SALES = Kind("array", aligned(ITEM, ""), 1), ARRAY, Kind("column", np.dtype((NUM
         (pay, TRANSFERS, "short_locking", 90),
         (pay, TRANSFERS, "relay", 90),
         (pay, TRANSFERS, "distributed", 75),
-        (look, (SALES[0], COLUMN), "reads_at_rest", 120),
+        (look, (SALES[0], COLUMN), "read_at_rest", 120),
         (sell, SALES, "execution", 90),
         (like_a_dict, (Kind("hash_map", NUMBER, key=NUMBER), *[COLUMN] * 3), "locking", 90),
         (like_a_dict, (Kind("tree", NUMBER, key=NUMBER), *[COLUMN] * 3), "discovery", 90),
@@ -39,3 +39,22 @@ def test_each_engines_kernel_links_with_a_body(body, kinds, engine, architecture
     assert cubin.startswith(b"\x7fELF") and b".text.txlane_kernel" in cubin
     # What is not inlined would keep the transaction out of registers.
     assert cubin.count(b"txlane_") == cubin.count(b"txlane_kernel")
+
+
+def test_a_body_compiles_with_a_numpy_that_has_dropped_row_stack(script):
+    printed = script("""
+        import numba.np.arrayobj, numpy as np
+        vars(np).pop("row_stack", None)
+        from txlane._code import Signature
+        from txlane._compiler import compile_body
+        from txlane._layout import Kind
+
+        def look(values, i):
+            return values[i]
+
+        number = np.dtype(np.int64)
+        kinds = Kind("array", number, 1), Kind("column", number)
+        code, *_ = compile_body(look, Signature(kinds, False, False, 90))
+        print(code.result, hasattr(np, "row_stack"))
+    """)
+    assert printed == "int64 False"

@@ -7,9 +7,9 @@ from . import _cache, _native
 from ._code import Code, Signature, symbol_of
 from ._layout import words_in
 
-# By their names in the library's table of kernels.
+# By the kinds of their attempts.
 ENGINES = {
-    "reads_at_rest": "round_kernel<read_at_rest>",
+    "read_at_rest": "round_kernel<read_at_rest>",
     "short_locking": "round_kernel<short_attempt>",
     "locking": "round_kernel<attempt>",
     "discovery": "discovery_kernel",
@@ -28,6 +28,7 @@ def _source(code: Code, updating: bool, input_words: int, result_size: int, engi
         )
     return "\n".join(
         [
+            f"#define TXLANE_DETAIL_ONLY_ATTEMPT {engine}",
             '#include "kernel.hpp"',
             "namespace txlane::detail::python {",
             *(f"TXLANE_PYTHON_VERB({symbol_of(verb)}, {verb})" for verb in code.verbs),
@@ -62,11 +63,24 @@ def _compile(source: str, target: str) -> bytes:
 
 
 def _link(parts: list[bytes], target: str) -> bytes:
-    from cuda import core
+    # cuda.core spells the last option in a way that CUDA 13.0 refuses.
+    from cuda.bindings import nvjitlink
 
-    options = core.LinkerOptions(arch=target, link_time_optimization=True, fma=False)
-    linker = core.Linker(*map(core.ObjectCode.from_ltoir, parts), options=options)
-    return bytes(linker.link("cubin").code)
+    options = [f"-arch={target}", "-lto", "-fma=0"]
+    linker = nvjitlink.create(len(options), options)
+    try:
+        for number, part in enumerate(parts):
+            nvjitlink.add_data(linker, nvjitlink.InputType.LTOIR, part, len(part), f"part{number}")
+        nvjitlink.complete(linker)
+        cubin = bytearray(nvjitlink.get_linked_cubin_size(linker))
+        nvjitlink.get_linked_cubin(linker, cubin)
+        return bytes(cubin)
+    except nvjitlink.nvJitLinkError as error:
+        log = bytearray(nvjitlink.get_error_log_size(linker))
+        nvjitlink.get_error_log(linker, log)
+        raise _native.Error(f"linking a body failed: {log.decode().strip(chr(0))}") from error
+    finally:
+        nvjitlink.destroy(linker)
 
 
 def kernel(

@@ -16,11 +16,13 @@ from .helpers import Binder
 
 
 def _explain(error: Exception) -> str:
-    """Numba's message has the user's line, after the name of the pass that failed."""
+    """Numba's message mostly has the user's line, after the name of the pass that failed."""
     if not isinstance(error, errors.NumbaError | errors.UnsupportedBytecodeError):
         return f"Numba raised {error!r}\n{faults.current_line()}"
     plain = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
-    plain = re.sub(r"(?s)\s*There are \d+ candidate.*?(?=\nDuring: )", "", plain)
+    plain = re.sub(r"(?s)\s*There are \d+ candidate.*?(?=\nDuring: |$)", "", plain)
+    if 'File "' not in plain:
+        plain += f"\n{faults.current_line()}"
     if re.search(r">>> (static_)?[gs]etitem\((u?int|float|bool)", plain):
         plain += "\nA column gives a body one item. To share the whole, pass rt.array(values)."
     return re.sub(r"(?m)^(Failed in \w+ mode pipeline|During: Pass ).*\n?", "", plain).strip()

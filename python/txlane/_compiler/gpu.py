@@ -1,17 +1,39 @@
 """numba-cuda's compiler, with Python's error model. It makes LTO-IR, and needs no GPU."""
 
 import contextvars
-from types import FunctionType
+import importlib
+from types import FunctionType, SimpleNamespace
 from typing import Any
+from unittest import mock
 
+import numpy as np
+from numba.core import errors
 from numba.cuda import compiler, utils
-from numba.cuda.core import callconv
+from numba.cuda.core import callconv, typeinfer
+from numba.cuda.core import errors as cuda_errors
 from numba.cuda.descriptor import cuda_target
 from numba.cuda.dispatcher import CUDADispatcher
 from numba.cuda.flags import CUDAFlags
 
 from .arrays import keep_assigned_types
 from .faults import Coded
+from .unrolling import unroll_loops_over_copies
+
+# This module of numba-cuda 0.30 names a function that NumPy 2.5 has dropped.
+with mock.patch.object(np, "row_stack", getattr(np, "row_stack", lambda: None), create=True):
+    importlib.import_module("numba.cuda.np.arrayobj")
+
+
+def _propagate(network: Any, inference: Any) -> list[Any]:
+    """As numba-cuda's, but it notes each line that it types."""
+    found = []
+    for constraint in network.constraints:
+        with errors.new_error_context("typing of {loc}", loc=constraint.loc):
+            found += _usual_propagate(SimpleNamespace(constraints=[constraint]), inference)
+    return found
+
+
+_usual_propagate = typeinfer.ConstraintNetwork.propagate
 
 typing = cuda_target.typing_context
 keep_assigned_types(typing)
@@ -60,7 +82,11 @@ def jit(function: FunctionType) -> Any:
 
 def compile_for(dispatcher: Any, arguments: tuple[Any, ...], architecture: int) -> tuple[Any, Any]:
     _capability.set(divmod(architecture, 10))
-    compiled = dispatcher.compile_device(arguments)
+    with (
+        mock.patch.object(typeinfer.ConstraintNetwork, "propagate", _propagate),
+        mock.patch.object(cuda_errors, "loc_info", errors.loc_info),
+    ):
+        compiled = dispatcher.compile_device(arguments)
     return compiled, compiled.fndesc.call_conv
 
 
@@ -74,6 +100,8 @@ def finish(compiled: Any, module: Any, name: str, architecture: int) -> dict[str
     library.add_linking_library(compiled.library)
     library.add_ir_module(module)
     library.finalize()
+    for linked in library.modules:
+        unroll_loops_over_copies(linked)
     return {
         "binary": bytes(library.get_ltoir(cc=divmod(architecture, 10))),
         "symbols": {one.name for linked in library.modules for one in linked.functions},

@@ -9,6 +9,7 @@ from .._layout import DType, fields, words_in
 from .emitter import Emitter, Value, number_type
 from .faults import refuse
 from .handles import I64, POINTER, ArrayType, Cells, Part, Row, Vector, type_of
+from .unrolling import mark_index
 
 
 class Place(NamedTuple):
@@ -81,6 +82,8 @@ def locate(code: Emitter, of: Value, key: Value) -> Place | Value:
         return _inside(code, place_of(code, of), dtype, I64(offset))
     if isinstance(of.type, Vector):
         index = code.index(key, I64(of.type.layout.shape[0]))
+        if code.on_gpu and not isinstance(of.type.home, Cells):
+            index = mark_index(builder, index)
         step = I64(of.type.element.itemsize)
         return _inside(code, place_of(code, of), of.type.element, builder.mul(index, step))
     if isinstance(key.type, types.StringLiteral):
