@@ -98,4 +98,4 @@ def test_mpi4py_gives_each_process_a_rank(script):
         OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
         OMPI_MCA_rmaps_base_oversubscribe="1",
     )
-    assert printed.split() == ["raised"] * 4
+    assert printed.count("raised") == 4

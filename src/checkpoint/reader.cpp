@@ -1,4 +1,7 @@
+#include <algorithm>
 #include <array>
+#include <deque>
+#include <future>
 
 #include <fcntl.h>
 
@@ -118,26 +121,54 @@ void checkpoint_reader::read_range(
     const stored_object& object, word first, word end,
     const std::function<void(word, size_t, const std::byte*)>& take) const {
   const block_layout layout(object.shape);
-  std::vector<std::byte> block;
+  const auto read_block = [&](std::vector<std::byte> block, word offset, word held) {
+    block.resize(layout.bytes(held));
+    file_->read(offset, block);
+    const auto records = std::span(block).first(held * layout.record_size);
+    if (block_checksum(records, stamp_, offset) != object_at<word>(&block[records.size()]))
+      throw_damaged(*file_, "the block of \"" + object.name + "\" at byte " +
+                                std::to_string(offset) + " fails its checksum");
+    return block;
+  };
+
+  // Other threads read and check the next few blocks meanwhile.
+  struct coming {
+    word first;
+    word count;
+    word skipped;
+    std::future<std::vector<std::byte>> block;
+  };
+  constexpr word bytes_ahead = word{6} << 20U;
+  const word most_ahead = std::max<word>(1, bytes_ahead / (layout.records * layout.record_size));
+  const std::launch how = end - first > layout.records ? std::launch::async : std::launch::deferred;
+  std::deque<coming> ahead;
+  const auto take_oldest = [&] {
+    coming& oldest = ahead.front();
+    std::vector<std::byte> block = oldest.block.get();
+    take(oldest.first, oldest.count, &block[oldest.skipped * layout.record_size]);
+    ahead.pop_front();
+    return block;
+  };
+
   word before = 0;  // records in earlier runs
   for (const stored_run& run : object.runs) {
     while (first < std::min(end, before + run.count)) {
       const word skipped = (first - before) % layout.records;
       const word start = first - before - skipped;
       const word held = std::min(layout.records, run.count - start);
-      const word offset = run.offset + layout.bytes(start);
-      block.resize(layout.bytes(held));
-      file_->read(offset, block);
-      const auto records = std::span(block).first(held * layout.record_size);
-      if (block_checksum(records, stamp_, offset) != object_at<word>(&block[records.size()]))
-        throw_damaged(*file_, "the block of \"" + object.name + "\" at byte " +
-                                  std::to_string(offset) + " fails its checksum");
       const word count = std::min(held - skipped, end - first);
-      take(first, count, &records[skipped * layout.record_size]);
+      std::vector<std::byte> room;
+      if (ahead.size() == most_ahead) room = take_oldest();
+      ahead.push_back({.first = first,
+                       .count = count,
+                       .skipped = skipped,
+                       .block = std::async(how, read_block, std::move(room),
+                                           run.offset + layout.bytes(start), held)});
       first += count;
     }
     before += run.count;
   }
+  while (!ahead.empty()) take_oldest();
 }
 
 }  // namespace txlane::detail

@@ -1,15 +1,14 @@
 #include <algorithm>
-#include <cstddef>
+#include <cstring>
 #include <numeric>
 
 #include <txlane/containers/hash_table.hpp>
 #include <txlane/containers/own_objects.hpp>
 #include <txlane/platform/launch.hpp>
 
+#include "containers/hash_kernels.hpp"
 #include "core/values.hpp"
-#include "engines/distributed/cluster.hpp"
 #include "runtime/core.hpp"
-#include "transport/agreement.hpp"
 
 namespace txlane::detail {
 namespace {
@@ -21,74 +20,72 @@ size_t buckets_to_grow_from(size_t entries) { return std::max<size_t>(32, (entri
 
 constexpr size_t most_buckets = most_nodes / 2;
 
-TXLANE_FN word* object_at_rest(cell* first, size_t index, size_t words) {
-  return slot_at_rest(first + (index * cell_stride(words * sizeof(word))), words);
+table_at_rest at_rest(const storage& buckets, const storage& entries, size_t entry_size) {
+  return {.buckets = buckets.nearest(),
+          .entries = entries.nearest(),
+          .count = buckets.size(),
+          .entry_words = words_in(entry_size)};
 }
 
-struct count_used {
-  cell* buckets;
-  size_t count;
-  u32 lanes;
-  word* total;
-
-  TXLANE_FN void operator()(u32 lane) const {
-    u32 used = 0;
-    for (size_t i = lane; i < count; i += lanes)
-      used +=
-          warp::count(static_cast<u32>(load_cached(object_at_rest(buckets, i, words_of<bucket>))));
-    warp::add_together(total, used);
+/// Calls `take(rows, count)` for pieces that are still in the cache then.
+void for_rows(const hash_source& from, size_t words_in_a_row,
+              const std::function<void(const word*, size_t)>& take) {
+  const size_t most = std::clamp<size_t>((size_t{1} << 17U) / words_in_a_row, 1, from.count);
+  std::vector<word> rows(most * words_in_a_row);
+  for (size_t done = 0; done < from.count; done += most) {
+    const size_t count = std::min(most, from.count - done);
+    from.write_rows(done, count, rows.data());
+    take(rows.data(), count);
   }
-};
+}
 
-/// Moves a bucket's entries to a new table, whose slots the lanes claim with atomics.
-struct move_bucket {
-  static constexpr size_t first_tag = offsetof(bucket_head, tags) / sizeof(word);
-  static constexpr size_t first_word = offsetof(bucket, words) / sizeof(word);
-  /// A bucket's first word is | passes: 32 | used: 32 |.
-  static constexpr word one_pass = word{1} << 32U;
+/// What a kernel that `start` launches leaves in a word that was zero.
+word answer_of(const core::turn& turn, const std::function<void(word*)>& start) {
+  const buffer answer = zeroed(turn.device(), 1, sizeof(word), turn.queue());
+  start(answer.data<word>());
+  word got = 0;
+  turn.device()->copy(&got, answer.data(), sizeof got, turn.queue());
+  return got;
+}
 
-  cell* old_buckets;
-  cell* old_entries;
-  cell* buckets;
-  cell* entries;
-  size_t count;
-  size_t entry_words;
+/// False if an insert would have passed more than `longest_walk` buckets.
+bool fill(const core::turn& turn, const table_at_rest& table, const hash_source& from,
+          size_t longest_walk) {
+  const size_t words = row_words(table.entry_words);
+  buffer staging;
+  bool filled = true;
+  for_rows(from, words, [&](const word* rows, size_t count) {
+    const auto insert = [&](word* given_up) {
+      const void* near =
+          within_reach(turn.device(), rows, count, words * sizeof(word), staging, turn.queue());
+      start_light_work(*turn.device(), turn.queue(), static_cast<u32>(count),
+                       insert_row{table, static_cast<const word*>(near), longest_walk, given_up});
+    };
+    filled = filled && answer_of(turn, insert) == 0;
+  });
+  return filled;
+}
 
-  TXLANE_FN void operator()(size_t number) const {
-    const word* old = object_at_rest(old_buckets, number, words_of<bucket>);
-    for (auto used = static_cast<u32>(load_cached(old)); used != 0; used &= used - 1) {
-      const u32 slot = first_slot(used);
-      const word tag = load_cached(old + first_tag + slot);
-      const size_t claimed = claim(tag);
-      word* target = object_at_rest(buckets, claimed / bucket_slots, words_of<bucket>);
-      target[first_tag + (claimed % bucket_slots)] = tag;
-      target[first_word + (claimed % bucket_slots)] = load_cached(old + first_word + slot);
-      if (entry_words == 0) continue;
-      const word* from = object_at_rest(old_entries, (number * bucket_slots) + slot, entry_words);
-      word* to = object_at_rest(entries, claimed, entry_words);
-      for (size_t i = 0; i < entry_words; ++i) to[i] = load_cached(from + i);
-    }
-  }
-
-  TXLANE_FN size_t claim(word tag) const {
-    for (size_t at = home_bucket(tag, count);;) {
-      word* head = object_at_rest(buckets, at, words_of<bucket>);
-      const word seen = load(head);
-      const u32 slot = first_slot(~static_cast<u32>(seen));
-      if (slot == bucket_slots) {
-        fetch_add(head, one_pass);
-        at = at + 1 < count ? at + 1 : 0;
-      } else if (compare_exchange(head, seen, seen | (word{1} << slot))) {
-        return (at * bucket_slots) + slot;
+hash_image image_of(const hash_source& from, size_t buckets, size_t entry_size) {
+  const size_t words = row_words(words_in(entry_size));
+  const std::function<bool(size_t)> any = [](size_t /*slot*/) { return true; };
+  hash_image made(buckets, entry_size);
+  bool checked = false;
+  for_rows(from, words, [&](const word* row, size_t count) {
+    for (; count != 0; --count, row += words) {
+      if (!checked && made.find(row[0], any)) {
+        from.check_keys();
+        checked = true;
       }
+      const size_t slot = made.insert(row[0], entry_size == 0 ? row[1] : 0);
+      if (entry_size != 0) std::memcpy(made.entry(slot), row + 1, entry_size);
     }
-  }
-};
+  });
+  return made;
+}
 
-/// Work on the host may fail in one process alone.
 void on_every_rank(const runtime& rt, const std::function<void()>& work) {
-  if (const cluster* ranks = runtime_access::state(rt)->ranks()) together(ranks->link(), work);
-  else work();
+  core::turn(*runtime_access::state(rt), std::nullopt).on_every_rank(work);
 }
 
 }  // namespace
@@ -107,21 +104,42 @@ size_t hash_table::in_whole_shares(size_t buckets) const {
 }
 
 hash_table::hash_table(const runtime& rt, std::optional<size_t> capacity, size_t entry_size,
-                       size_t count, std::optional<size_t> most_on_a_rank,
-                       const std::function<void(hash_image&)>& load)
+                       const hash_source& from)
     : entry_size_(entry_size),
-      shares_(most_on_a_rank ? static_cast<size_t>(rt.ranks()) : 1),
+      shares_(from.most_on_a_rank ? static_cast<size_t>(rt.ranks()) : 1),
       anchor_(rt, sizeof(hash_index), !capacity || shares_ > 1, [this] { make_room(); }) {
-  const size_t most = checked_capacity("hash map", capacity.value_or(most_nodes), count);
-  size_t buckets = capacity ? buckets_for_capacity(most) : buckets_to_grow_from(count);
-  if (most_on_a_rank)
-    buckets = in_whole_shares(std::max(buckets, buckets_to_grow_from(*most_on_a_rank * shares_)));
-  std::optional<hash_image> loaded;
-  if (count != 0) on_every_rank(rt, [&] { load(loaded.emplace(buckets, entry_size)); });
-  now_ = make_arrays(buckets, loaded ? &*loaded : nullptr);
-  if (capacity) now_.room.emplace(rt, *capacity, count).join(anchor_.id());
+  const size_t most = checked_capacity("hash map", capacity.value_or(most_nodes), from.count);
+  size_t buckets = capacity ? buckets_for_capacity(most) : buckets_to_grow_from(from.count);
+  if (from.most_on_a_rank)
+    buckets =
+        in_whole_shares(std::max(buckets, buckets_to_grow_from(*from.most_on_a_rank * shares_)));
+  now_ = from.count != 0 ? loaded(buckets, from) : make_arrays(buckets, nullptr);
+  if (capacity) now_.room.emplace(rt, *capacity, from.count).join(anchor_.id());
   const hash_index first = index_of(now_);
   anchor_.publish(&first);
+}
+
+hash_table::arrays hash_table::loaded(size_t buckets, const hash_source& from) const {
+  if (anchor_.rt().ranks() > 1) {
+    hash_image next(0, entry_size_);
+    on_every_rank(anchor_.rt(), [&] { next = image_of(from, buckets, entry_size_); });
+    return make_arrays(buckets, &next);
+  }
+  const core::turn turn(*runtime_access::state(anchor_.rt()), std::nullopt);
+  arrays next = make_arrays(buckets, nullptr);
+  const table_at_rest table = at_rest(next.buckets, next.entries, entry_size_);
+  // Many copies of one key would take quadratic time to insert, and so are looked for early.
+  constexpr size_t suspicious_walk = 256;
+  const bool filled = fill(turn, table, from, suspicious_walk);
+  const auto look = [&](word* found) {
+    start_each_index(*turn.device(), turn.queue(), buckets, find_repeated_tag{table, found});
+  };
+  if (!filled || answer_of(turn, look) != 0) from.check_keys();
+  if (filled) return next;
+  next = {};
+  next = make_arrays(buckets, nullptr);
+  fill(turn, at_rest(next.buckets, next.entries, entry_size_), from, buckets);
+  return next;
 }
 
 hash_table::arrays hash_table::make_arrays(size_t buckets, const hash_image* from) const {
@@ -151,8 +169,8 @@ size_t hash_table::size() const {
 
 size_t hash_table::count_entries() const {
   const size_t buckets = now_.buckets.size();
-  word total = 0;
   if (anchor_.rt().ranks() > 1) {
+    word total = 0;
     in_pieces(buckets, sizeof(bucket), [&](size_t done, size_t piece) {
       std::vector<bucket> some(piece);
       now_.buckets.copy_out(done, piece, some.data(), std::nullopt);
@@ -162,12 +180,11 @@ size_t hash_table::count_entries() const {
   }
   const core::turn turn(*runtime_access::state(anchor_.rt()), std::nullopt);
   backend& device = *turn.device();
-  const buffer sum = zeroed(turn.device(), 1, sizeof(word), turn.queue());
   const u32 lanes = device.kind() == txlane::device::gpu ? device.processors() * 1024 : 1;
-  launch(device, turn.queue(), lanes,
-         count_used{now_.buckets.nearest(), buckets, lanes, sum.data<word>()});
-  device.copy(&total, sum.data(), sizeof total, turn.queue());
-  return total;
+  return answer_of(turn, [&](word* total) {
+    launch(device, turn.queue(), lanes,
+           count_used{at_rest(now_.buckets, now_.entries, entry_size_), lanes, total});
+  });
 }
 
 /// The entries that it would have, if each rank had as many placed keys as the one with most.
@@ -254,12 +271,8 @@ hash_table::arrays hash_table::moved(size_t buckets) const {
   const core::turn turn(*runtime_access::state(anchor_.rt()), std::nullopt);
   arrays next = make_arrays(buckets, nullptr);
   for_each_index(*turn.device(), turn.queue(), now_.buckets.size(),
-                 move_bucket{.old_buckets = now_.buckets.nearest(),
-                             .old_entries = now_.entries.nearest(),
-                             .buckets = next.buckets.nearest(),
-                             .entries = next.entries.nearest(),
-                             .count = buckets,
-                             .entry_words = words_in(entry_size_)});
+                 move_bucket{.from = at_rest(now_.buckets, now_.entries, entry_size_),
+                             .to = at_rest(next.buckets, next.entries, entry_size_)});
   return next;
 }
 

@@ -36,6 +36,34 @@ TEST_P(loads, are_refused_with_a_bad_capacity_or_a_repeated_key) {
               fails_with("a sorted list's capacity"));
 }
 
+TEST_P(loads, of_a_hash_map_in_many_pieces_find_a_key_that_is_repeated_once_or_throughout) {
+  using map = hash_map<number, number>;
+  std::vector<numbered> entries = spaced_entries(70'000, 3);
+  std::vector<numbered> loaded = map(rt(), entries.size(), entries).to_vector();
+  std::ranges::sort(loaded, {}, &numbered::key);
+  EXPECT_EQ(loaded, entries);
+  entries.push_back(entries[5]);
+  EXPECT_THAT([&] { map(rt(), entries); }, fails_with("entries 5 and 70000"));
+  entries.assign(1'000'000, {7, 7});
+  EXPECT_THAT([&] { map(rt(), entries); }, fails_with("entries 0 and 1"));
+}
+
+TEST_P(loads, tell_keys_with_one_hash_apart) {
+  struct same_hash {
+    TXLANE_FN number operator()(number /*key*/) const { return 1; }
+  };
+  using map = hash_map<number, std::array<number, 2>, same_hash>;
+  for (const number count : {3U, 1100U}) {
+    std::vector<map::value_type> entries;
+    for (number key = 0; key < count; ++key) entries.push_back({key, {key + 1, key + 2}});
+    std::vector<map::value_type> loaded = map(rt(), entries).to_vector();
+    std::ranges::sort(loaded, {}, &map::value_type::key);
+    EXPECT_EQ(loaded, entries);
+    entries.push_back(entries[1]);
+    EXPECT_THAT([&] { map(rt(), entries); }, fails_with("entries 1 and " + std::to_string(count)));
+  }
+}
+
 TEST_P(loads, of_a_pool_are_refused_with_a_bad_link) {
   const auto load = [&](node_link second) { pool<int>(rt(), 4, {{{2, 1}, 0}, {second, 0}}); };
   for (const node_link bad : {node_link{}, node_link{4, 1}, node_link{1, 2}, node_link{2, 3}})

@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "support/chosen_layouts.hpp"
 #include "support/devices.hpp"
 
 namespace txlane::test {
@@ -20,6 +21,7 @@ inline constexpr std::array<options, 6> layouts{{
 template <class Test>
 void on_each_layout(device where, const Test& test) {
   for (std::size_t i = 0; i < layouts.size() && !::testing::Test::HasFailure(); ++i) {
+    if (!is_chosen(i)) continue;
     SCOPED_TRACE("layout " + std::to_string(i));
     options chosen = layouts[i];
     chosen.device = where;

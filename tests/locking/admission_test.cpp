@@ -65,6 +65,14 @@ TEST(round_admission, comes_down_in_a_few_rounds_while_nothing_finishes) {
   EXPECT_TRUE(width.at_narrowest());
 }
 
+TEST(round_admission, keeps_its_width_after_a_tiny_hot_batch) {
+  round_admission width(gpu_like);
+  time_by_width(width, 4096);
+  const u32 before = width.lanes();
+  width.observe({.lanes = before, .attempts = 3, .losses = 3, .nanoseconds = 10'000});
+  EXPECT_EQ(width.lanes(), before);
+}
+
 TEST(round_admission, keeps_up_with_a_container_that_fills) {
   round_admission width(gpu_like);
   word entries = 1;

@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "support/chosen_layouts.hpp"
 #include "support/devices.hpp"
 
 namespace txlane::test {
@@ -26,6 +27,7 @@ inline constexpr std::array<epoch_layout, 6> epoch_layouts{{
 template <class Test>
 void on_each_epoch_layout(device where, const Test& test) {
   for (std::size_t i = 0; i < epoch_layouts.size() && !::testing::Test::HasFailure(); ++i) {
+    if (!is_chosen(i)) continue;
     SCOPED_TRACE("layout " + std::to_string(i));
     epoch_layout layout = epoch_layouts.at(i);
     layout.chosen.device = where;

@@ -20,6 +20,13 @@ class entry_range {
 
   size_t size() const { return count_; }
 
+  entry_range part(size_t first, size_t count) const {
+    entry_range some;
+    some.first_ = first_ + first;
+    some.count_ = count;
+    return some;
+  }
+
   std::vector<Entry> to_vector(const runtime& rt) const {
     return gather<Entry>(count_, [&](void* entries, size_t count) {
       backend& device = *backend_of(rt);

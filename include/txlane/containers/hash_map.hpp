@@ -106,20 +106,29 @@ class hash_map {
     return image.find(keys_.tag_of(key), std::cref(matches));  // A copy would be on the heap.
   }
 
-  void load(detail::hash_image& image, const std::vector<value_type>& entries) const {
-    for (std::size_t i = 0; i < entries.size(); ++i) {
-      const auto& [key, value] = entries[i];
-      if (find_in(image, key)) {
-        std::size_t first = 0;
-        while (!keys_.equal(entries[first].key, key)) ++first;
-        detail::throw_repeated_key(first, i);
-      }
+  void write_rows(const std::vector<value_type>& entries, detail::word* row) const {
+    for (const auto& [key, value] : entries) {
+      *row++ = keys_.tag_of(key);
       if constexpr (rules::packed) {
-        image.insert(keys_.tag_of(key), detail::to_bits(value).words[0]);
+        *row++ = detail::to_bits(value).words[0];
       } else {
-        const auto bytes = detail::to_bits(stored{.name = {key, 0}, .value = value});
-        std::memcpy(image.entry(image.insert(keys_.tag_of(key), 0)), &bytes, sizeof(stored));
+        const auto whole = detail::to_bits(stored{.name = {key, 0}, .value = value});
+        row = std::ranges::copy(whole.words, row).out;
       }
+    }
+  }
+
+  void check_keys(const std::vector<value_type>& entries) const {
+    detail::hash_image seen(entries.size() / 2 + 1, 0);
+    for (std::size_t i = 0; i < entries.size(); ++i) {
+      const auto matches = [&](std::size_t slot) {
+        return rules::packed || keys_.equal(entries[seen.value(slot)].key, entries[i].key);
+      };
+      // Placed tags may crowd one part of a table.
+      const detail::word tag = detail::stir(keys_.tag_of(entries[i].key));
+      if (const auto slot = seen.find(tag, std::cref(matches)))
+        detail::throw_repeated_key(seen.value(*slot), i);
+      seen.insert(tag, i);
     }
   }
 
@@ -138,10 +147,16 @@ class hash_map {
   std::unique_ptr<detail::hash_table> make_table(
       const runtime& rt, std::optional<std::size_t> capacity,
       const detail::entry_range<value_type>& entries) const {
-    return std::make_unique<detail::hash_table>(
-        rt, capacity, rules::packed ? 0 : sizeof(stored), entries.size(),
-        most_on_a_rank(rt, entries),
-        [&](detail::hash_image& image) { load(image, entries.to_vector(rt)); });
+    const detail::hash_source source{
+        .count = entries.size(),
+        .most_on_a_rank = most_on_a_rank(rt, entries),
+        .write_rows =
+            [&](std::size_t first, std::size_t count, detail::word* rows) {
+              write_rows(entries.part(first, count).to_vector(rt), rows);
+            },
+        .check_keys = [&] { check_keys(entries.to_vector(rt)); }};
+    return std::make_unique<detail::hash_table>(rt, capacity, rules::packed ? 0 : sizeof(stored),
+                                                source);
   }
 
   rules keys_;

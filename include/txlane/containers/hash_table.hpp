@@ -42,12 +42,22 @@ class hash_image {
 /// The inverse of stir().
 word unstir(word x);
 
+/// The entries that a table starts with.
+struct hash_source {
+  size_t count = 0;
+  std::optional<size_t> most_on_a_rank;  ///< if the keys are placed
+  /// `(first, count, rows)` writes a row of words for each: its tag, and then its slot's word, or
+  /// its entry if it has one.
+  std::function<void(size_t, size_t, word*)> write_rows;
+  /// Throws if two have the same key. It is called only if two have the same tag.
+  std::function<void()> check_keys;
+};
+
 class hash_table {
  public:
-  /// It grows if it has no capacity. `load` puts `count` entries into an empty image. If its keys
-  /// are placed on ranks, one of those gets `most_on_a_rank`.
-  hash_table(const runtime& rt, std::optional<size_t> capacity, size_t entry_size, size_t count,
-             std::optional<size_t> most_on_a_rank, const std::function<void(hash_image&)>& load);
+  /// It grows if it has no capacity.
+  hash_table(const runtime& rt, std::optional<size_t> capacity, size_t entry_size,
+             const hash_source& from);
   hash_table(const hash_table&) = delete;
   hash_table(hash_table&&) = delete;
   hash_table& operator=(const hash_table&) = delete;
@@ -78,6 +88,7 @@ class hash_table {
   };
 
   arrays make_arrays(size_t buckets, const hash_image* from) const;
+  arrays loaded(size_t buckets, const hash_source& from) const;
   hash_index index_of(const arrays& some) const;
   size_t in_whole_shares(size_t buckets) const;
   hash_image image() const;

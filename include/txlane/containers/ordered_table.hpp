@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <memory>
-#include <numeric>
 #include <optional>
 #include <string>
 #include <vector>
@@ -20,15 +19,15 @@ class ordered_table {
 
  public:
   /// It grows if it has no capacity.
-  ordered_table(const runtime& rt, std::optional<size_t> capacity,
-                const std::vector<Entry>& entries, const Compare& less)
+  ordered_table(const runtime& rt, std::optional<size_t> capacity, std::vector<Entry> entries,
+                const Compare& less)
       : less_(less),
         grows_(!capacity),
         anchor_(rt, sizeof(refs), grows_, [this] { make_room(); }),
         store_{rt,
                checked(capacity.value_or(std::clamp<size_t>(2 * entries.size(), 64, most)),
                        entries.size()),
-               sorted(entries)} {
+               sort(entries)} {
     store_.join(id());
     const refs first = store_.table();
     anchor_.publish(&first);
@@ -93,20 +92,26 @@ class ordered_table {
     reserve(std::min(most, now * (now < 1U << 15U ? 8 : 2)));
   }
 
-  std::vector<Entry> sorted(const std::vector<Entry>& entries) const {
-    std::vector<size_t> order(entries.size());
-    std::iota(order.begin(), order.end(), size_t{0});
-    const auto before = [&](size_t a, size_t b) { return less_(entries[a].key, entries[b].key); };
-    if (!std::ranges::is_sorted(order, before)) std::ranges::sort(order, before);
+  const std::vector<Entry>& sort(std::vector<Entry>& entries) const {
+    const auto not_before = [&](const Entry& a, const Entry& b) { return !less_(a.key, b.key); };
+    if (std::ranges::adjacent_find(entries, not_before) == entries.end()) return entries;
 
-    std::vector<Entry> in_order;
-    in_order.reserve(entries.size());
-    for (size_t i = 0; i < order.size(); ++i) {
-      if (i != 0 && !before(order[i - 1], order[i]))
-        throw_repeated_key(std::min(order[i - 1], order[i]), std::max(order[i - 1], order[i]));
-      in_order.push_back(entries[order[i]]);
+    struct numbered {
+      Entry one;
+      size_t number;
+    };
+    std::vector<numbered> all;
+    all.reserve(entries.size());
+    for (const Entry& one : entries) all.push_back({one, all.size()});
+    std::ranges::sort(
+        all, [&](const numbered& a, const numbered& b) { return less_(a.one.key, b.one.key); });
+    for (size_t i = 0; i < all.size(); ++i) {
+      if (i != 0 && not_before(all[i - 1].one, all[i].one))
+        throw_repeated_key(std::min(all[i - 1].number, all[i].number),
+                           std::max(all[i - 1].number, all[i].number));
+      entries[i] = all[i].one;
     }
-    return in_order;
+    return entries;
   }
 
   Compare less_;

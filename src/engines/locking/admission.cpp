@@ -31,12 +31,15 @@ u32 round_admission::inputs() const {
   const word trial = latency_ > 5 * usual ? std::min(2 * latency_, 20 * usual) : usual;
   word time = phase_ == phase::settled ? std::max(usual * trials_per_long_round, 4 * trial) : trial;
   if (lost_share_ > contended_share) time = std::clamp(settled_for_, trial, time);
+  // On as many inputs, twice the lanes would be closer together, and neighbours often conflict.
+  if (lost_share_ > contended_share && phase_ == phase::trying_wider) time *= 2;
   // Lanes end at different times, so each needs a few inputs for the width to tell.
   return static_cast<u32>(
       std::clamp(attempt_rate_ * static_cast<double>(time), 4.0 * lanes(), 1e9));
 }
 
 void round_admission::observe(const round_report& report) {
+  if (report.attempts < limits_.fewest_lanes) return;  // Any width would have run them all at once.
   const bool timed = 2 * report.nanoseconds >= limits_.trial_nanoseconds;
   const double attempt_rate =
       static_cast<double>(report.attempts) / static_cast<double>(report.nanoseconds + 1);
