@@ -90,3 +90,9 @@ def test_bad_maps_are_refused(rt):
         rt.tree("i8,i8,i1", int)
     with pytest.raises(ValueError, match="may have 120 bytes"):
         rt.hash_map(int, (int, 16))
+
+
+def test_rows_with_a_vector_may_start_out_empty(rt):
+    row = np.dtype([("count", "i4"), ("history", "i4", (3,))])
+    assert len(rt.hash_map(int, row, {})) == len(rt.tree(int, row, {})) == 0
+    assert rt.array([], row).to_numpy().shape == (0,)

@@ -141,3 +141,18 @@ def test_bad_runtimes_are_refused():
     for options in [{"device": "tpu"}, {"ranks": 0}, {"ranks": 2**40}, {"comm": 3}]:
         with pytest.raises(txlane.Error, match=next(iter(options))):
             txlane.Runtime(**options)
+
+
+def test_values_that_numpy_would_change_are_refused(rt):
+    row = [("stock", "i4"), ("price", "i4")]
+    for make, cause in [
+        (lambda: rt.array([1, None], float), "1 missing value"),
+        (lambda: rt.hash_map(int, float, {1: None}), "1 missing value"),
+        (lambda: rt.array([[5, 30], [1, 45]], row), "give each as a tuple"),
+        (lambda: rt.array(np.ones((3, 2)), row), "give each as a tuple"),
+        (lambda: rt.array([2**63, -1]), "not an array of numbers"),
+        (lambda: rt.hash_map(int, int, ([[0, 1]], [[0, 1]])), "one column"),
+        (lambda: rt.save("unused.txl", rt.array([1])), "needs a name"),
+    ]:
+        with pytest.raises(txlane.Error, match=cause):
+            make()

@@ -99,3 +99,24 @@ def test_mpi4py_gives_each_process_a_rank(script):
         OMPI_MCA_rmaps_base_oversubscribe="1",
     )
     assert printed.count("raised") == 4
+
+
+def test_a_forked_child_has_its_own_copy_of_a_cpu_runtime(script):
+    program = """
+        import os, signal, sys, txlane
+
+        def count(counts, i):
+            counts[i % 7] += 1
+
+        rt = txlane.Runtime("cpu")
+        counts = rt.array([0] * 7)
+        rt.update(count, counts, range(7000))
+        if os.fork() == 0:
+            signal.alarm(60)
+            rt.update(count, counts, range(7000))
+            print(counts.to_numpy()[0])
+            del rt, counts
+            sys.exit()
+        print(os.wait()[1], counts.to_numpy()[0])
+    """
+    assert script(program).split() == ["2000", "0", "1000"]

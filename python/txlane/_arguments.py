@@ -40,6 +40,7 @@ class Arguments:
         self._kept: list[object] = []
         self._lengths: dict[str, int] = {}
         self._travelling: list[Any] = []
+        self.guessed = False  # the dtype of an empty list
         self._packs = runtime.ranks > 1 or spawns
         taken = [self._take(name, value) for name, value in zip(names, values, strict=True)]
         if spawns:
@@ -66,7 +67,7 @@ class Arguments:
             self._kept.append(handle)
             return handle.kind, handle.words
         if isinstance(value, list | tuple) and not value:
-            value = range(0)  # NumPy would make it one of floats
+            value, self.guessed = range(0), True  # NumPy would make it one of floats
         if isinstance(value, range):
             return self._range(name, value)
         found = take_in(value, self._stream, name)

@@ -104,8 +104,13 @@ def take_in(values: Any, stream: int | None, what: str) -> NDArray | OnGpu:
         if device == _HOST:
             return np.from_dlpack(values)
     try:
-        return np.asarray(values)
-    except (TypeError, ValueError) as error:
+        found = np.asarray(values)
+        # NumPy takes integers from 2^63 on, beside smaller ones, as floats.
+        huge = isinstance(values, list | tuple) and found.dtype == float and np.any(found >= 2**63)
+        if huge and all(isinstance(one, int) for one in np.array(values, object).flat):
+            return np.array(values, np.uint64)
+        return found
+    except (OverflowError, TypeError, ValueError) as error:
         raise mistake(TypeError, f"{what} is not an array of numbers: {error}") from error
 
 

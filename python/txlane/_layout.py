@@ -61,10 +61,20 @@ def aligned(dtype: DType, what: str) -> DType:
     )
 
 
+def _is_table_of_numbers(values: Any) -> bool:
+    """NumPy would make a row of each number."""
+    depth = 0
+    while isinstance(values, list | np.ndarray) and getattr(values, "ndim", True) and len(values):
+        values, depth = values[0], depth + 1
+    return depth > 1 and isinstance(values, int | float | np.number)
+
+
 def converted(values: Any, dtype: DType, what: str) -> NDArray:
     """The values in this dtype. A float may round; any other change is refused."""
     if dtype.names:
         if not isinstance(values, np.ndarray | np.void) or not values.dtype.names:
+            if _is_table_of_numbers(values):
+                raise mistake(ValueError, f"{what} are not rows of {dtype}: give each as a tuple")
             loose = [(name, object, member.shape) for name, member, _ in fields(dtype)]
             try:
                 values = np.array(values, loose)
@@ -75,6 +85,8 @@ def converted(values: Any, dtype: DType, what: str) -> NDArray:
                 TypeError, f"{what} have the members {values.dtype.names}, not {dtype.names}"
             )
         rows = np.zeros(values.shape, dtype)
+        if rows.size == 0:
+            return rows
         for name, member, _ in fields(dtype):
             part = values[name]
             rows[name] = converted(
@@ -84,6 +96,8 @@ def converted(values: Any, dtype: DType, what: str) -> NDArray:
     given = np.asarray(values)
     if given.dtype == dtype or given.size == 0:
         return given.astype(dtype, copy=False)
+    if given.dtype == object and (missing := sum(one is None for one in given.flat)):
+        raise mistake(ValueError, f"{what} have {missing} missing value(s)")
     if given.dtype.kind == "f" and not isinstance(values, np.ndarray) and dtype.kind != "f":
         given = np.array(values, object)  # NumPy takes large integers beside small ones as floats
     elif given.dtype.kind not in "biufO":

@@ -8,6 +8,8 @@ from collections.abc import Callable, Sequence
 from types import FunctionType
 from typing import Any, ClassVar, Generic, NamedTuple, ParamSpec, TypeVar
 
+import numpy as np
+
 from . import _cache, _native, _source
 from ._code import Code, Signature
 from ._errors import Fault, mistake
@@ -62,6 +64,15 @@ def _build(function: FunctionType, signature: Signature) -> Program:
     return Program(body, code.result, code.faults, owner)
 
 
+def _with_members(value: Any) -> Any:
+    """A view of NumPy's rows in which `row.name` works, as it does in a body."""
+    if isinstance(value, np.ndarray) and value.dtype.names:
+        return value.view(np.recarray)
+    if isinstance(value, np.void) and value.dtype.names:
+        return np.asarray(value).view(np.recarray)[()]
+    return value
+
+
 class Transaction(Generic[P, R]):
     """A body. It is compiled when a batch first runs it; calling it runs it as plain Python."""
 
@@ -81,7 +92,8 @@ class Transaction(Generic[P, R]):
         self._programs: dict[tuple[Any, ...], Program] = {}
 
     def __call__(self, *arguments: P.args, **named: P.kwargs) -> R:
-        result: R = self.py_func(*arguments, **named)
+        by_name = {name: _with_members(value) for name, value in named.items()}
+        result: R = self.py_func(*map(_with_members, arguments), **by_name)
         return result
 
     def __reduce__(self) -> str:

@@ -20,6 +20,18 @@ from ._shared import Array, Map, make_array
 _MOST = 2**31 - 1
 
 
+# These stand in for a body that has no work, and does not take the dtype that an empty list gets.
+def _no_transaction(row: int) -> int:
+    return row
+
+
+def _no_task(row: int, more: Any) -> None:
+    pass
+
+
+_no_transaction.__module__ = _no_task.__module__ = "txlane_idle"  # A library's function is no body.
+
+
 def _ordering(*asked: bool) -> int:
     """As native/module.cpp numbers them: 0 for any order, and then in the order of the message."""
     how, *others = [way for way, wanted in enumerate(asked, 1) if wanted] or [0]
@@ -172,6 +184,8 @@ class Runtime:
         **named: Array | Map,
     ) -> None:
         """Stores arrays and maps as of one moment. The file is replaced whole, or not at all."""
+        if not isinstance(objects, Mapping | None):
+            raise mistake(TypeError, "each object to save needs a name, as in save(path, name=…)")
         every = [_checkpoints.named(*item) for item in [*(objects or {}).items(), *named.items()]]
         _native.save(self._native, os.fsencode(path), every)
 
@@ -224,7 +238,14 @@ class Runtime:
         try:
             function = Transaction._of(body)
             given = Arguments(self, *function._bind(values, spawns), stream, spawns)
-            program = function._program(given.kinds, updating, self.ranks > 1, self._architecture)
+            how = updating, self.ranks > 1, self._architecture
+            try:
+                program = function._program(given.kinds, *how)
+            except TypeError:
+                if not given.guessed or self._comm is not None:
+                    raise
+                idle = _no_task if spawns else _no_transaction
+                return self._prepare(idle, [range(0)], stream, updating, spawns)
             rows = given.packed_rows()
         except Exception as error:
             self._tell_others(error)

@@ -179,7 +179,9 @@ class Map(Shared):
                 entries, (self._key, self._value.base), ("the keys", "the values"), strict=True
             )
         )
-        if keys.ndim != 1 or (len(keys) and values.shape != keys.shape + self._value.shape):
+        if keys.ndim != 1:
+            raise mistake(ValueError, f"the keys must be one column, not of shape {keys.shape}")
+        if len(keys) and values.shape != keys.shape + self._value.shape:
             raise mistake(
                 ValueError, f"keys of shape {keys.shape} do not match values of {values.shape}"
             )

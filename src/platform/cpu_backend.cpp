@@ -2,8 +2,10 @@
 #include <algorithm>
 #include <cstring>
 #include <new>
+#include <tuple>
 
 #include <sched.h>
+#include <unistd.h>
 
 #include <txlane/platform/error.hpp>
 #include <txlane/platform/gpu.hpp>
@@ -23,6 +25,13 @@ u32 usable_cores() {
 class cpu_backend final : public backend {
  public:
   using backend::backend;
+  cpu_backend(const cpu_backend&) = delete;
+  cpu_backend(cpu_backend&&) = delete;
+  cpu_backend& operator=(const cpu_backend&) = delete;
+  cpu_backend& operator=(cpu_backend&&) = delete;
+  ~cpu_backend() override {
+    if (is_forked()) std::ignore = pool_.release();
+  }
 
   device kind() const override { return device::cpu; }
   std::string name() const override {
@@ -57,11 +66,15 @@ class cpu_backend final : public backend {
   std::shared_ptr<void> shareable_memory(size_t bytes) override { return host_memory(bytes); }
 
   void run_threads(u32 lanes, const std::function<void(u32)>& work) override {
-    pool_.run(lanes, work);
+    if (lanes > 1 && is_forked()) thread_pool().run(lanes, work);
+    else pool_->run(lanes, work);
   }
 
  private:
   static constexpr std::align_val_t aligned{alignment};
+
+  /// The child of a fork() has none of the pool's threads, and would wait for them for ever.
+  bool is_forked() const { return ::getpid() != process_; }
 
   void* allocate_own(size_t bytes, stream /*on*/) override {
     void* memory = ::operator new(bytes, aligned, std::nothrow);
@@ -73,7 +86,8 @@ class cpu_backend final : public backend {
   void deallocate_own(void* memory) noexcept override { ::operator delete(memory, aligned); }
 
   u32 threads_ = usable_cores();
-  thread_pool pool_;
+  pid_t process_ = ::getpid();
+  std::unique_ptr<thread_pool> pool_ = std::make_unique<thread_pool>();
 };
 
 }  // namespace

@@ -4,8 +4,9 @@ import importlib
 import re
 from types import FunctionType
 from typing import Any
+from unittest import mock
 
-from numba.core import errors, ir
+from numba.core import errors, ir, types
 from numba.core.compiler_lock import global_compiler_lock
 
 from .._code import Code, Signature
@@ -28,12 +29,26 @@ def _explain(error: Exception) -> str:
     return re.sub(r"(?m)^(Failed in \w+ mode pipeline|During: Pass ).*\n?", "", plain).strip()
 
 
+def _keeping_integers(typing: Any) -> Any:
+    """Where a uint64 meets a signed integer in one variable, Numba would round both to a float."""
+    usual = typing.unify_pairs
+
+    def unify(*both: Any) -> Any:
+        found = usual(*both)
+        if found != types.float64 or not all(isinstance(one, types.Integer) for one in both):
+            return found
+        unsigned = all(not one.signed or getattr(one, "literal_value", -1) >= 0 for one in both)
+        return types.uint64 if unsigned else types.int64
+
+    return mock.patch.object(typing, "unify_pairs", unify)
+
+
 def compile_body(function: FunctionType, signature: Signature) -> tuple[Code, Any, int]:
     """On a CPU it also returns the owner of the loaded code, and its address."""
     target = importlib.import_module(".gpu" if signature.architecture else ".cpu", __name__)
     where = Line(function.__code__.co_filename, function.__code__.co_firstlineno)
     arguments = tuple(entry.argument_type(kind, signature) for kind in signature.kinds)
-    with global_compiler_lock:
+    with global_compiler_lock, _keeping_integers(target.typing):
         faults.table.clear()
         errors.loc_info["loc"] = ir.Loc(*where)
         dispatcher = Binder(target.jit, target.typing).dispatcher(function)

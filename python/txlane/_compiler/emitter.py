@@ -83,8 +83,13 @@ class Emitter:
         return self.builder.icmp_signed(">", answer, I32(0))
 
     def plain(self, value: Value) -> Value:
-        """Without its literal, its enumeration, or the chance of None, which raises."""
+        """Without its literal, its enumeration, or the chance of None, which raises. A tuple stays."""
         kind = types.unliteral(value.type)
+        # Numba's cast of a literal boolean needs a library, which the entry lacks.
+        if isinstance(value.type, types.BooleanLiteral):
+            return Value(kind, ir.IntType(1)(value.type.literal_value))
+        if isinstance(kind, types.BaseTuple):
+            return value
         if isinstance(kind, types.Optional):
             return self.plain(Value(kind.type, self.cast(value, kind.type)))
         if isinstance(kind, types.EnumMember):
