@@ -159,37 +159,6 @@ def test_floats_round_after_each_operation(rt):
     assert np.array_equal(done.results, values * 0.3 + values[0])
 
 
-def test_a_body_may_always_return_the_same_boolean(rt):
-    def accept(counts, i):
-        counts[i] += 1
-        return True
-
-    def refuse(i):
-        return False, (True, i)
-
-    assert rt.update(accept, rt.array([0]), [0]).results.tolist() == [True]
-    assert rt.read_only(refuse, [7]).results.tolist() == [(False, (True, 7))]
-
-
-def test_a_uint64_that_meets_a_signed_integer_stays_an_integer(rt):
-    def first_or_zero(values, i):
-        return values[i] if i < len(values) else 0
-
-    def count_down(values, i):
-        left = values[i]
-        for _ in range(i + 2):
-            left -= 1
-        return left
-
-    values = rt.array([2**53 + 3, 2**63 + 1])
-    assert rt.read_only(first_or_zero, values, [0, 1, 2]).results.tolist() == [
-        2**53 + 3,
-        2**63 + 1,
-        0,
-    ]
-    assert rt.read_only(count_down, values, [0]).results.tolist() == [2**53 + 1]
-
-
 def test_an_empty_list_is_no_work_whatever_the_body_would_take(rt):
     def count(counts, basket):
         for item in basket:

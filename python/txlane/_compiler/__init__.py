@@ -4,9 +4,8 @@ import importlib
 import re
 from types import FunctionType
 from typing import Any
-from unittest import mock
 
-from numba.core import errors, ir, types
+from numba.core import errors, ir
 from numba.core.compiler_lock import global_compiler_lock
 
 from .._code import Code, Signature
@@ -14,10 +13,16 @@ from .._errors import Line, mistake
 from .._native import Error
 from . import arrays, emitter, entry, faults, loops, maps  # noqa: F401  # some only define operations
 from .helpers import Binder
+from .unsigned import keeping_uint64_exact
 
 
 def _explain(error: Exception) -> str:
     """Numba's message mostly has the user's line, after the name of the pass that failed."""
+    if isinstance(error, KeyError) and "ufunc" in str(error):
+        return f"a GPU lacks NumPy's {error}; use abs() or the math module\n{faults.current_line()}"
+    if "insert_unresolved_ref" in str(error):
+        cause = "on a GPU a function can call only itself back, with the same types; use a loop"
+        return f"{cause}\n{faults.current_line()}"
     if not isinstance(error, errors.NumbaError | errors.UnsupportedBytecodeError):
         return f"Numba raised {error!r}\n{faults.current_line()}"
     plain = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
@@ -29,29 +34,15 @@ def _explain(error: Exception) -> str:
     return re.sub(r"(?m)^(Failed in \w+ mode pipeline|During: Pass ).*\n?", "", plain).strip()
 
 
-def _keeping_integers(typing: Any) -> Any:
-    """Where a uint64 meets a signed integer in one variable, Numba would round both to a float."""
-    usual = typing.unify_pairs
-
-    def unify(*both: Any) -> Any:
-        found = usual(*both)
-        if found != types.float64 or not all(isinstance(one, types.Integer) for one in both):
-            return found
-        unsigned = all(not one.signed or getattr(one, "literal_value", -1) >= 0 for one in both)
-        return types.uint64 if unsigned else types.int64
-
-    return mock.patch.object(typing, "unify_pairs", unify)
-
-
 def compile_body(function: FunctionType, signature: Signature) -> tuple[Code, Any, int]:
     """On a CPU it also returns the owner of the loaded code, and its address."""
     target = importlib.import_module(".gpu" if signature.architecture else ".cpu", __name__)
     where = Line(function.__code__.co_filename, function.__code__.co_firstlineno)
     arguments = tuple(entry.argument_type(kind, signature) for kind in signature.kinds)
-    with global_compiler_lock, _keeping_integers(target.typing):
+    with global_compiler_lock, keeping_uint64_exact(target.typing):
         faults.table.clear()
         errors.loc_info["loc"] = ir.Loc(*where)
-        dispatcher = Binder(target.jit, target.typing).dispatcher(function)
+        dispatcher = Binder(target.jit, target.typing, target.STAND_INS).dispatcher(function)
         try:
             compiled, convention = target.compile_for(dispatcher, arguments, signature.architecture)
         except Error:

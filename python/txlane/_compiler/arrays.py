@@ -3,8 +3,8 @@
 import operator
 from typing import Any
 
-from numba.core import types
-from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
+from numba.core import cgutils, types
+from numba.core.imputils import lower_builtin, lower_getattr_generic, lower_setattr_generic
 from numba.core.typing.templates import AttributeTemplate, infer_getattr, signature
 
 from .. import _verbs
@@ -26,6 +26,22 @@ def setitem(of: Any, key: Any, value: Any) -> Typed:
     return types.none, lambda code, of, key, to: places.store(
         code, places.locate(code, of, key), to
     )
+
+
+@lower_builtin(operator.is_, Ours, Ours)
+def _is(context: Any, builder: Any, call: Any, arguments: Any) -> Any:
+    """Whether both are views of one place, or equal copies."""
+    if call.args[0] != call.args[1]:
+        return cgutils.false_bit
+    code = Emitter(context, builder)
+    first, second = (
+        [builder.extract_value(one.ir, 0), *code.words(one)]
+        for one in map(Value, call.args, arguments)
+    )
+    same = cgutils.true_bit
+    for pair in zip(first, second, strict=True):
+        same = builder.and_(same, builder.icmp_unsigned("==", *pair))
+    return same
 
 
 def shape_of(code: Emitter, of: Value) -> list[Any]:

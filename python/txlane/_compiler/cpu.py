@@ -16,6 +16,7 @@ from .faults import Coded
 
 typing = cpu_target.typing_context
 keep_assigned_types(typing)
+STAND_INS: dict[Any, Any] = {}
 
 
 class _Convention(Coded, callconv.CPUCallConv):

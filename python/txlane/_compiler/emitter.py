@@ -46,7 +46,10 @@ class Emitter:
         return Value(ours, made)
 
     def pointer(self, of: Value) -> Any:
-        return self.builder.extract_value(of.ir, 0)
+        found = self.builder.extract_value(of.ir, 0)
+        assigned = cgutils.is_not_null(self.builder, found)  # Numba's variables start as zeros.
+        self.require(assigned, UnboundLocalError, "a row or an array is used before it is assigned")
+        return found
 
     def words(self, of: Value) -> list[Any]:
         return [self.builder.extract_value(of.ir, [1, i]) for i in range(of.type.words)]

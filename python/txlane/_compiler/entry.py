@@ -49,7 +49,9 @@ def result_dtype(kind: Any) -> DType:
     if isinstance(kind, types.Boolean | types.Integer | types.Float):
         return aligned(as_dtype(kind), "the result")
     if isinstance(kind, types.Optional):
-        raise TypeError(f"returns {kind.type} on some paths and None on others")
+        raise TypeError(
+            f"returns {kind.type} on some paths and None on others; get() takes a default"
+        )
     raise TypeError(f"returns {kind}, but a result is a number, a row or a tuple of those")
 
 

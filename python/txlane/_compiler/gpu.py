@@ -2,8 +2,9 @@
 
 import contextvars
 import importlib
+import math
 from types import FunctionType, SimpleNamespace
-from typing import Any
+from typing import Any, cast
 from unittest import mock
 
 import numpy as np
@@ -78,6 +79,14 @@ class _Dispatcher(CUDADispatcher):
 
 def jit(function: FunctionType) -> Any:
     return _Dispatcher(function, targetoptions={"device": True, "opt": True, "debug": False})
+
+
+def _giving_an_integer(rounding: Any) -> Any:
+    return jit(cast(FunctionType, lambda number: int(rounding(number))))
+
+
+# numba-cuda's give floats.
+STAND_INS = {one: _giving_an_integer(one) for one in (math.floor, math.ceil, math.trunc)}
 
 
 def compile_for(dispatcher: Any, arguments: tuple[Any, ...], architecture: int) -> tuple[Any, Any]:

@@ -1,6 +1,8 @@
 """A copy of a body whose helpers, and theirs, are compiled for the same target."""
 
 import builtins
+import inspect
+import math
 from collections.abc import Callable
 from types import CellType, FunctionType, ModuleType
 from typing import Any
@@ -11,14 +13,20 @@ from .._shared import Shared
 
 
 class Binder:
-    def __init__(self, jit: Callable[[FunctionType], Any], typing: Any) -> None:
-        self._jit, self._typing = jit, typing
+    def __init__(
+        self, jit: Callable[[FunctionType], Any], typing: Any, stand_ins: dict[Any, Any]
+    ) -> None:
+        """`stand_ins` has a function for each of math's that this target gets wrong."""
+        self._jit, self._typing, self._stand_ins = jit, typing, stand_ins
         self._made: dict[Any, Any] = {}
 
     def dispatcher(self, function: FunctionType) -> Any:
         if function in self._made:
             return self._made[function]
         code = function.__code__
+        if inspect.isgeneratorfunction(function):
+            where = Line(code.co_filename, code.co_firstlineno)
+            raise mistake(TypeError, f"{function.__name__} yields, which a body cannot\n{where}")
         known = {"__name__": function.__module__, "__builtins__": vars(builtins)}
         cells = tuple(CellType() for _ in code.co_freevars)
         copy = FunctionType(code, known, function.__name__, function.__defaults__, cells)
@@ -39,7 +47,9 @@ class Binder:
                 TypeError,
                 f"{user.__name__} uses {name} from outside; pass it as an argument\n{where}",
             )
-        if _source.is_users_module(value):
+        if inspect.isbuiltin(value) and value in self._stand_ins:
+            return self._stand_ins[value]
+        if value is math or _source.is_users_module(value):
             if (value, user) not in self._made:
                 self._made[value, user] = copy = ModuleType(value.__name__)
                 for used in _source.names_in(user):
