@@ -85,9 +85,10 @@ TEST(reading_ahead, makes_a_trees_scan_linear) {
                                                     {.runs = 70, .visits = 10, .messages = 200});
 }
 
-TEST(reading_ahead, follows_a_skip_lists_towers_side_by_side) {
+TEST(reading_ahead, makes_a_skip_lists_scan_linear) {
   expect_linear_scans<skip_list<key, key>>(4000, 1000,
-                                           {.runs = 300, .visits = 60, .messages = 500});
+                                           {.runs = 150, .visits = 12, .messages = 500});
+  expect_linear_scans<skip_list<key, key>>(40'000, 0, {.runs = 50, .visits = 12, .messages = 500});
 }
 
 TEST(reading_ahead, fetches_a_sorted_list_whole) {

@@ -141,8 +141,13 @@ struct towers_ref {
     survey<Node, Compare> some{run, &self.levels, &entries, &first, &last, &less, level, self.top};
     some.way[self.top].at = first_life(self.top - 1);
     // Stale links may lead past the end of a stretch.
-    u32 left = 256U << (2 * smaller(level, 6U));
-    while (left != 0 && some.now <= self.top && some.step()) --left;
+    const u32 most = 256U << (2 * smaller(level, 6U));
+    u32 steps = 0;
+    while (steps != most && some.now <= self.top && some.step()) ++steps;
+    // The last few stretches are the longest, and each of their trips replays the whole scan.
+    const size_t all = nodes_of(entries).size();
+    if (all <= max_objects_per_transaction && steps > 256 + (all / 4))
+      rank_attempt::expect_walk(run, request_for(nodes_of(entries)[0], verb::read));
     return some.end;
   }
 
