@@ -1,5 +1,6 @@
 // Every process writes its own records into one file, and the first then puts that in place.
 #include <exception>
+#include <future>
 #include <random>
 #include <set>
 
@@ -43,6 +44,7 @@ class run_writer {
       });
       if (held_ != 0) end_block();
     }
+    await_block();
     if (failure_) std::rethrow_exception(failure_);
     return written_;
   }
@@ -56,18 +58,30 @@ class run_writer {
     return &block_[start];
   }
 
-  /// A failure waits for the end, so that a container's walk stays in step with other processes.
+  /// Another thread writes a whole block while the next is filled.
   void end_block() {
-    const word bytes = held_ * layout_.record_size;
-    written_ += std::exchange(held_, 0);
+    const word count = std::exchange(held_, 0);
+    written_ += count;
+    await_block();
     if (failure_) return;
-    const word sum = block_checksum({block_.data(), bytes}, stamp_, offset_);
-    std::memcpy(&block_[bytes], &sum, sizeof sum);
+    block_.swap(leaving_);
+    writing_ = std::async(count == layout_.records ? std::launch::async : std::launch::deferred,
+                          [this, count] { write_block(count * layout_.record_size); });
+  }
+
+  /// A failure waits for the end, so that a container's walk stays in step with other processes.
+  void await_block() {
     try {
-      file_->write(offset_, {block_.data(), bytes + sizeof sum});
+      if (writing_.valid()) writing_.get();
     } catch (const error&) {
       failure_ = std::current_exception();
     }
+  }
+
+  void write_block(word bytes) {
+    const word sum = block_checksum({leaving_.data(), bytes}, stamp_, offset_);
+    std::memcpy(&leaving_[bytes], &sum, sizeof sum);
+    file_->write(offset_, {leaving_.data(), bytes + sizeof sum});
     offset_ += bytes + sizeof sum;
     // The last page is yet to be filled, and would be written twice.
     const word settled = offset_ / sync_step * sync_step;
@@ -84,7 +98,9 @@ class run_writer {
   word held_ = 0;
   word written_ = 0;
   std::vector<std::byte> block_;
+  std::vector<std::byte> leaving_;
   std::exception_ptr failure_;
+  std::future<void> writing_;  ///< the last member, since its destructor waits for the write
 };
 
 class saver {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <numeric>
 
@@ -239,8 +240,10 @@ hash_image hash_table::checked_image() const {
 
 void hash_table::visit_own_slots(const std::function<void(word, word)>& take) const {
   for_each_own<bucket>(now_.buckets, [&](size_t /*number*/, const bucket& one) {
-    for (u32 used = one.head.used; used != 0; used &= used - 1)
-      take(word_in(one.head.tags, first_slot(used)), word_in(one.words, first_slot(used)));
+    for (u32 used = one.head.used; used != 0; used &= used - 1) {
+      const auto slot = static_cast<u32>(std::countr_zero(used));
+      take(word_in(one.head.tags, slot), word_in(one.words, slot));
+    }
   });
 }
 

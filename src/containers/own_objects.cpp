@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <future>
 #include <vector>
 
 #include <txlane/containers/bitmap.hpp>
@@ -94,11 +95,17 @@ void for_own_pieces(const storage& objects,
                     const std::function<void(size_t, size_t, const std::byte*)>& take) {
   const auto [first, end] = objects.own_range();
   const size_t most = std::min(objects_in_a_piece(objects), end - first);
-  std::vector<std::byte> piece(most * objects.object_size());
+  std::vector<std::byte> piece;
+  std::vector<std::byte> earlier;
+  std::future<void> taking;
   for (size_t at = first; at < end; at += most) {
     const size_t count = std::min(most, end - at);
+    piece.resize(count * objects.object_size());
     objects.read_own(at, count, piece.data());
-    take(at, count, piece.data());
+    if (taking.valid()) taking.get();
+    if (at + count == end) return take(at, count, piece.data());
+    piece.swap(earlier);
+    taking = std::async(std::launch::async, std::cref(take), at, count, earlier.data());
   }
 }
 

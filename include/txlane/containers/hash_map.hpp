@@ -119,7 +119,7 @@ class hash_map {
   }
 
   void check_keys(const std::vector<value_type>& entries) const {
-    detail::hash_image seen(entries.size() / 2 + 1, 0);
+    detail::hash_image seen((entries.size() / 2) + 1, 0);
     for (std::size_t i = 0; i < entries.size(); ++i) {
       const auto matches = [&](std::size_t slot) {
         return rules::packed || keys_.equal(entries[seen.value(slot)].key, entries[i].key);

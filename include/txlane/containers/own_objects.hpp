@@ -34,7 +34,8 @@ T object_at(const std::byte* bytes) {
   return from_bits(raw);
 }
 
-/// Calls `take(first, count, objects)` for each piece.
+/// Calls `take(first, count, objects)` for each piece in turn, on any thread, and meanwhile fetches
+/// the next. So `take` may not use the runtime.
 void for_own_pieces(const storage& objects,
                     const std::function<void(size_t, size_t, const std::byte*)>& take);
 
