@@ -84,6 +84,10 @@ def writes_a_copy(values, rows, i):
     rows[i].copy().stock = 1
 
 
+def sliced(values, rows, i):
+    return sum(values[:i])
+
+
 @pytest.mark.parametrize(
     ("body", "message"),
     [
@@ -93,6 +97,7 @@ def writes_a_copy(values, rows, i):
         (unsupported, r"cannot be compiled.*test_mistakes.py.*open\("),
         (sometimes, r"None on others.*def sometimes"),
         (writes_a_copy, r"is a copy.*stock = 1"),
+        (sliced, r"cannot slice.*values\[:i\]"),
     ],
 )
 def test_what_cannot_be_compiled_names_its_line(rt, body, message):

@@ -27,8 +27,11 @@ def _explain(error: Exception) -> str:
         return f"Numba raised {error!r}\n{faults.current_line()}"
     plain = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
     plain = re.sub(r"(?s)\s*There are \d+ candidate.*?(?=\nDuring: |$)", "", plain)
+    plain = re.sub(r'File "unknown location".*\n.*', "", plain)
     if 'File "' not in plain:
         plain += f"\n{faults.current_line()}"
+    if re.search(r"Type of variable '\$\d+(compare_op|call|is_op)", plain):
+        plain += "\nIf a condition has :=, which Numba gets wrong, assign on the line before."
     if re.search(r">>> (static_)?[gs]etitem\((u?int|float|bool)", plain):
         plain += "\nA column gives a body one item. To share the whole, pass rt.array(values)."
     return re.sub(r"(?m)^(Failed in \w+ mode pipeline|During: Pass ).*\n?", "", plain).strip()

@@ -44,6 +44,8 @@ def item_type(of: Any, key: Any) -> Any:
         for part in key:
             of = item_type(of, part)
         return of
+    if isinstance(key, types.SliceType):
+        raise refuse("a body cannot slice an array or a row; loop over the indices")
     if isinstance(of, Row):
         if not isinstance(key, types.StringLiteral | types.IntegerLiteral):
             raise refuse("a row's member is chosen by a constant name")
