@@ -152,14 +152,10 @@ class scheduler {
     const word began = nanoseconds();
     worklist& list = lists_.at(one);
     trouble& last = troubles_.at(one);
-    // Only the general attempt can be irrevocable.
-    const round_kind kind =
-        one == short_updates && !last.barren ? round_kind::short_updates : round_kind::general;
+    const round_kind kind = kind_for(one);
     round_admission& width = width_of(kind);
     const bool lone = last.crowded || last.barren || width.lanes() == 1;
-    constexpr u32 lone_stretch = 64;
-    u32 wanted = lone && width.lanes() != 1 ? lone_stretch : width.inputs();
-    if (known_->order.on_trial()) wanted = std::min(wanted, std::max(4096U, 16 * width.lanes()));
+    const u32 wanted = inputs_for(width, lone);
 
     const causes moved_on =
         kind == round_kind::short_updates ? causes{setback::escalation} : causes({});
@@ -203,9 +199,25 @@ class scheduler {
       return;
     }
     if (tail_end || report.attempts == 0 || (lone && width.lanes() != 1)) return;
-    const bool finding_width = last_rate != 0 && last.rate > 1.25 * last_rate;
-    if (may_plan && !finding_width) consider_epochs(report, width);
+    if (may_plan && !is_finding_width(last_rate, last.rate)) consider_epochs(report, width);
     width.observe(report);
+  }
+
+  static bool is_finding_width(double rate_before, double rate) {
+    return rate_before != 0 && rate > 1.25 * rate_before;
+  }
+
+  u32 inputs_for(const round_admission& width, bool lone) const {
+    constexpr u32 lone_stretch = 64;
+    const u32 wanted = lone && width.lanes() != 1 ? lone_stretch : width.inputs();
+    if (!known_->order.on_trial()) return wanted;
+    return std::min(wanted, std::max(4096U, 16 * width.lanes()));
+  }
+
+  round_kind kind_for(stage one) const {
+    // Only the general attempt can be irrevocable.
+    return one == short_updates && !troubles_.at(one).barren ? round_kind::short_updates
+                                                             : round_kind::general;
   }
 
   /// As `round_orders::lanes`.

@@ -28,14 +28,22 @@ void run_serially(round_driver& rounds, word first, word end, bool short_first) 
   }
 }
 
+bool has_a_choice(const site& at, const engine_state& engines) {
+  return engines.forced_epoch == 0 &&
+         (at.on_gpu() || at.device->processors() >= fewest_threads_for_epochs);
+}
+
+bool outruns_a_lane(const site& at, word finished, word took) {
+  return at.on_gpu() && static_cast<double>(finished) > best_lane_rate * static_cast<double>(took);
+}
+
 }  // namespace
 
 void run_in_order(site& at, engine_state& engines) {
   experience& known = engines.experience_of(at);
   round_driver rounds(at, engines.locking);
   epoch_driver epochs(at, engines.planned, known.sizing);
-  const bool chooses = engines.forced_epoch == 0 &&
-                       (at.on_gpu() || at.device->processors() >= fewest_threads_for_epochs);
+  const bool chooses = has_a_choice(at, engines);
   const word count = at.work->count;
   word stretch = 16;
   for (word next = 0; next < count;) {
@@ -56,9 +64,7 @@ void run_in_order(site& at, engine_state& engines) {
     next += alone;
 
     const word took = nanoseconds() - began;
-    const bool beyond_a_lane =
-        at.on_gpu() && plans &&
-        static_cast<double>(next - first) > best_lane_rate * static_cast<double>(took);
+    const bool beyond_a_lane = plans && outruns_a_lane(at, next - first, took);
     if (chooses && !beyond_a_lane && next < count) known.engine.observe(next - first, took);
     if (alone == stretch && took < stretch_nanoseconds && stretch < worklist::most_at_once)
       stretch *= 2;
