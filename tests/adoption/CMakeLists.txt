@@ -43,6 +43,11 @@ if(nvcc)
     -cubin -o /dev/null ${here}/registers.cu)
   set_tests_properties(registers:own_kernel PROPERTIES TIMEOUT 120
     PASS_REGULAR_EXPRESSION "Used ([1-5][0-9]|6[0-4]) registers")
+  # A lambda that is left out of line has "ENKUl" in its name, and a call through a pointer a prototype.
+  add_test(NAME inlining:large_lambda COMMAND ${nvcc} ${flags} --extended-lambda --expt-relaxed-constexpr
+    -arch=sm_90 -ptx -o - ${here}/large_lambda.cu)
+  set_tests_properties(inlining:large_lambda PROPERTIES TIMEOUT 300 PASS_REGULAR_EXPRESSION "execution_kernel"
+    FAIL_REGULAR_EXPRESSION "ENKUl;callprototype")
 endif()
 
 file(STRINGS ${here}/wrong_uses.cu uses REGEX "^#(el)?if.*  // ")

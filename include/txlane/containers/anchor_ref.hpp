@@ -16,7 +16,7 @@ class anchor_ref {
 
   /// In a user's GPU kernel a ref that fails gives a table of empty arrays.
   TXLANE_DETAIL_INLINE Table table(const read_transaction& tx) const {
-    return from_bits(transaction_reader::attempt_of(tx).constant<Table>(where_, near_));
+    return from_bits(transaction_reader::call<&anchor_ref::held>(tx, where_, near_));
   }
 
   /// In a batch the attempt ends here, and runs again when the container has grown. In a user's own
@@ -26,6 +26,11 @@ class anchor_ref {
   }
 
  private:
+  static TXLANE_DETAIL_INLINE bits<Table> held(const any_attempt& on, const location& where,
+                                               const word* near) {
+    return on.constant<Table>(where, near);
+  }
+
   location where_;
   const word* near_ = nullptr;
 };

@@ -65,62 +65,33 @@ class hash_map_ref {
 
   template <class Tx>
   TXLANE_DETAIL_INLINE found<Value> find(Tx& tx, const Key& key) const {
-    found<Value> got;
-    search(tx, anchor_.table(tx), key, got);
-    return got;
+    return transaction_reader::operate<&hash_map_ref::look_up<Tx>>(*this, tx, key);
   }
 
   [[nodiscard]] TXLANE_DETAIL_INLINE insertion insert(transaction& tx, const Key& key,
                                                       const Value& value) const {
-    return put<true, false>(tx, key, value);
+    return transaction_reader::change<&hash_map_ref::put<true, false>>(*this, tx, key, value);
   }
 
   TXLANE_DETAIL_INLINE insertion insert_or_assign(transaction& tx, const Key& key,
                                                   const Value& value) const {
-    return put<true, true>(tx, key, value);
+    return transaction_reader::change<&hash_map_ref::put<true, true>>(*this, tx, key, value);
   }
 
   /// False if the key is absent.
   TXLANE_DETAIL_INLINE bool update(transaction& tx, const Key& key, const Value& value) const {
-    return put<false, true>(tx, key, value) == insertion::present;
+    return transaction_reader::change<&hash_map_ref::put<false, true>>(*this, tx, key, value) ==
+           insertion::present;
   }
 
-  /// Inserts an absent key with `delta`. It names only members, so that additions commute.
+  /// Inserts an absent key with `delta`.
   TXLANE_DETAIL_INLINE insertion add(transaction& tx, const Key& key, const Value& delta) const {
-    const hash_index index = anchor_.table(tx);
-    hash_spot got = index.search<packed>(tx, keys_.tag_of(key), [&](const hash_spot& at) {
-      if constexpr (packed) return true;
-      else return is_named(tx, tx.read(entry_at(index, at).field(&stored::name)), at, key);
-    });
-    if (got.found()) {
-      tx.add(value_at(index, got), delta);
-      return insertion::present;
-    }
-    if (!index.claim<packed>(tx, got, anchor_)) return insertion::full;
-    if constexpr (!packed)
-      tx.write(entry_at(index, got).field(&stored::name), {key, next_stamp(got)});
-    index.store<packed>(tx, got.at, got.holds);
-    tx.write(value_at(index, got), delta);
-    return insertion::inserted;
+    return transaction_reader::change<&hash_map_ref::add_to>(*this, tx, key, delta);
   }
 
   /// Erases the key, and returns the value that it had.
   TXLANE_DETAIL_INLINE found<Value> extract(transaction& tx, const Key& key) const {
-    const hash_index index = anchor_.table(tx);
-    found<Value> old;
-    const hash_spot got = search(tx, index, key, old);
-    if (!old) return old;
-    index.erase(tx, got, [&](const hash_spot& from, hash_spot to) {
-      if constexpr (packed) {
-        return from.value();
-      } else {
-        stored moved = tx.read(entry_at(index, from));
-        moved.name.stamp = next_stamp(to);
-        tx.write(entry_at(index, to), moved);
-        return to.value();
-      }
-    });
-    return old;
+    return transaction_reader::change<&hash_map_ref::take_out>(*this, tx, key);
   }
 
   TXLANE_DETAIL_INLINE bool erase(transaction& tx, const Key& key) const {
@@ -176,20 +147,21 @@ class hash_map_ref {
   }
 
   template <bool Inserts, bool Assigns>
-  TXLANE_DETAIL_INLINE insertion put(transaction& tx, const Key& key, const Value& value) const {
-    const hash_index index = anchor_.table(tx);
+  static TXLANE_DETAIL_INLINE insertion put(const hash_map_ref& map, transaction& tx,
+                                            const Key& key, const Value& value) {
+    const hash_index index = map.anchor_.table(tx);
     [[maybe_unused]] bits<Key> kept = to_bits(key);  // an equal key may differ from it
-    hash_spot got = index.search<false>(tx, keys_.tag_of(key), [&](const hash_spot& at) {
+    hash_spot got = index.search<false>(tx, map.keys_.tag_of(key), [&](const hash_spot& at) {
       if constexpr (!packed) {
         const stamped_key<Key> name = tx.read(entry_at(index, at)).name;
-        if (!is_named(tx, name, at, key)) return false;
+        if (!map.is_named(tx, name, at, key)) return false;
         kept = to_bits(name.key);
       }
       return true;
     });
     const bool present = got.found();
     if (present && !Assigns) return insertion::present;
-    if (!present && !(Inserts && index.claim<false>(tx, got, anchor_))) return insertion::full;
+    if (!present && !(Inserts && index.claim<false>(tx, got, map.anchor_))) return insertion::full;
     if constexpr (packed) {
       put_word(got.holds.words, got.slot, to_bits(value).words[0]);
     } else {
@@ -198,6 +170,53 @@ class hash_map_ref {
     }
     if (packed || !present) index.store<false>(tx, got.at, got.holds);
     return present ? insertion::present : insertion::inserted;
+  }
+
+  template <class Tx>
+  static TXLANE_DETAIL_INLINE found<Value> look_up(const hash_map_ref& map, Tx& tx,
+                                                   const Key& key) {
+    found<Value> got;
+    map.search(tx, map.anchor_.table(tx), key, got);
+    return got;
+  }
+
+  /// It names only members, so that additions commute.
+  static TXLANE_DETAIL_INLINE insertion add_to(const hash_map_ref& map, transaction& tx,
+                                               const Key& key, const Value& delta) {
+    const hash_index index = map.anchor_.table(tx);
+    hash_spot got = index.search<packed>(tx, map.keys_.tag_of(key), [&](const hash_spot& at) {
+      if constexpr (packed) return true;
+      else return map.is_named(tx, tx.read(entry_at(index, at).field(&stored::name)), at, key);
+    });
+    if (got.found()) {
+      tx.add(value_at(index, got), delta);
+      return insertion::present;
+    }
+    if (!index.claim<packed>(tx, got, map.anchor_)) return insertion::full;
+    if constexpr (!packed)
+      tx.write(entry_at(index, got).field(&stored::name), {key, next_stamp(got)});
+    index.store<packed>(tx, got.at, got.holds);
+    tx.write(value_at(index, got), delta);
+    return insertion::inserted;
+  }
+
+  static TXLANE_DETAIL_INLINE found<Value> take_out(const hash_map_ref& map, transaction& tx,
+                                                    const Key& key) {
+    const hash_index index = map.anchor_.table(tx);
+    found<Value> old;
+    const hash_spot got = map.search(tx, index, key, old);
+    if (!old) return old;
+    index.erase(tx, got, [&](const hash_spot& from, hash_spot to) {
+      if constexpr (packed) {
+        return from.value();
+      } else {
+        stored moved = tx.read(entry_at(index, from));
+        moved.name.stamp = next_stamp(to);
+        tx.write(entry_at(index, to), moved);
+        return to.value();
+      }
+    });
+    return old;
   }
 
   anchor_ref<hash_index> anchor_;

@@ -34,7 +34,7 @@ class ordered_map_ref {
 
   template <class Tx>
   TXLANE_DETAIL_INLINE found<Value> find(Tx& tx, const Key& key) const {
-    return entries(tx).find(tx, key);
+    return transaction_reader::operate<&ordered_map_ref::look_up<Tx>>(*this, tx, key);
   }
 
   /// A hint that the key will be used.
@@ -52,9 +52,7 @@ class ordered_map_ref {
   /// The first entry whose key is not before `key`.
   template <class Tx>
   TXLANE_DETAIL_INLINE found<entry<Key, Value>> lower_bound(Tx& tx, const Key& key) const {
-    found<entry<Key, Value>> got;
-    entries(tx).walk(tx, key, nullptr, take_one{&got});
-    return got;
+    return transaction_reader::operate<&ordered_map_ref::first_from<Tx>>(*this, tx, key);
   }
 
   /// Calls `visit(key, value)` in order for the entries from `first` up to but not including
@@ -77,30 +75,33 @@ class ordered_map_ref {
   /// A key that is present keeps its value.
   [[nodiscard]] TXLANE_DETAIL_INLINE insertion insert(transaction& tx, const Key& key,
                                                       const Value& value) const {
-    return put<if_present::keep>(tx, key, value);
+    return transaction_reader::change<&ordered_map_ref::put<if_present::keep, true>>(*this, tx, key,
+                                                                                     value);
   }
 
   TXLANE_DETAIL_INLINE insertion insert_or_assign(transaction& tx, const Key& key,
                                                   const Value& value) const {
-    return put<if_present::assign>(tx, key, value);
+    return transaction_reader::change<&ordered_map_ref::put<if_present::assign, true>>(*this, tx,
+                                                                                       key, value);
   }
 
   /// An absent key is inserted with `delta` as its value.
   TXLANE_DETAIL_INLINE insertion add(transaction& tx, const Key& key, const Value& delta) const {
     static_assert(stdx::is_arithmetic_v<Value> && !stdx::is_same_v<Value, bool>,
                   "txlane: add() takes a map whose values are integers or floating-point numbers");
-    return put<if_present::add>(tx, key, delta);
+    return transaction_reader::change<&ordered_map_ref::put<if_present::add, true>>(*this, tx, key,
+                                                                                    delta);
   }
 
   /// False if the key is absent.
   TXLANE_DETAIL_INLINE bool update(transaction& tx, const Key& key, const Value& value) const {
-    return entries(tx).template put<if_present::assign, false>(tx, key, value) ==
-           insertion::present;
+    return transaction_reader::change<&ordered_map_ref::put<if_present::assign, false>>(
+               *this, tx, key, value) == insertion::present;
   }
 
   /// Erases the key, and returns the value that it had.
   TXLANE_DETAIL_INLINE found<Value> extract(transaction& tx, const Key& key) const {
-    return entries(tx).extract(tx, key);
+    return transaction_reader::change<&ordered_map_ref::take_out>(*this, tx, key);
   }
 
   TXLANE_DETAIL_INLINE bool erase(transaction& tx, const Key& key) const {
@@ -142,10 +143,30 @@ class ordered_map_ref {
     return Entries::of(anchor_.table(tx), less_);
   }
 
-  template <if_present Then>
-  TXLANE_DETAIL_INLINE insertion put(transaction& tx, const Key& key, const Value& value) const {
-    const insertion done = entries(tx).template put<Then, true>(tx, key, value);
-    if (done == insertion::full && grows_) anchor_.ask_for_room(tx);
+  template <class Tx>
+  static TXLANE_DETAIL_INLINE found<Value> look_up(const ordered_map_ref& map, Tx& tx,
+                                                   const Key& key) {
+    return map.entries(tx).find(tx, key);
+  }
+
+  template <class Tx>
+  static TXLANE_DETAIL_INLINE found<entry<Key, Value>> first_from(const ordered_map_ref& map,
+                                                                  Tx& tx, const Key& key) {
+    found<entry<Key, Value>> got;
+    map.entries(tx).walk(tx, key, nullptr, take_one{&got});
+    return got;
+  }
+
+  static TXLANE_DETAIL_INLINE found<Value> take_out(const ordered_map_ref& map, transaction& tx,
+                                                    const Key& key) {
+    return map.entries(tx).extract(tx, key);
+  }
+
+  template <if_present Then, bool Inserts>
+  static TXLANE_DETAIL_INLINE insertion put(const ordered_map_ref& map, transaction& tx,
+                                            const Key& key, const Value& value) {
+    const insertion done = map.entries(tx).template put<Then, Inserts>(tx, key, value);
+    if (Inserts && done == insertion::full && map.grows_) map.anchor_.ask_for_room(tx);
     return done;
   }
 

@@ -41,10 +41,10 @@ class tree_balance {
       right.right = left.node.right;
       right.high = left.node.high;
       key = left.node.high = right.low = right.keys[0];
-      left.node.right = allocate(tx, tree.nodes, right, left.seed());
+      left.node.right = allocate(attempt, tree.nodes, right, left.seed());
       content = payload::of(left.node.right);
       if (left.route.at == tree_root) {
-        const u32 moved = allocate(tx, tree.nodes, left.node, left.seed());
+        const u32 moved = allocate(attempt, tree.nodes, left.node, left.seed());
         left.node = Node::empty(level + 1, true);
         left.node.payloads[left.node.count++] = payload::of(moved);
         route.parent = tree_root;
@@ -103,9 +103,10 @@ class tree_balance {
   }
 
   /// Probes at random for a free node, so that splits share no word, and spread over the ranks.
-  static TXLANE_DETAIL_APART u32 allocate(transaction& tx, array_ref<Node> nodes,
+  static TXLANE_DETAIL_APART u32 allocate(any_attempt attempt, array_ref<Node> nodes,
                                           const Node& content, word seed) {
     constexpr u32 random_probes = 64;
+    transaction tx(attempt);
     const auto count = static_cast<u32>(nodes.size());
     u32 at = tree_root;
     TXLANE_DETAIL_NO_UNROLL

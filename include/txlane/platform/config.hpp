@@ -15,13 +15,21 @@
 /// Marks a body, or a function that a body calls, as code for both the GPU and the CPU.
 #if defined(__NVCC__) && defined(__CUDA_ARCH__) && !defined(__CUDACC_DEBUG__)
 // A transaction stays in registers only if its body is inlined. nvcc judges a body's size before it
-// has dropped the code for other engines, and gives up at about eight accesses.
+// has dropped the code for other engines. For a lambda it ignores this: see late_binder.hpp.
+#ifndef TXLANE_DETAIL_UNOPTIMISED  // No macro of nvcc's tells of -Ofc=max.
+#define TXLANE_DETAIL_BINDS_LATE true
+#endif
 #define TXLANE_FN __host__ __device__ __attribute__((always_inline))
 #pragma nv_diag_suppress 2473  // that the attribute is ignored on a function that is not inline
 #else
 #define TXLANE_FN __host__ __device__
 #endif
+#ifdef __CUDACC_DEBUG__
+// With -G each inlined copy keeps its own variables, and a few maps would take 100 KiB of stack.
+#define TXLANE_DETAIL_INLINE __host__ __device__ inline
+#else
 #define TXLANE_DETAIL_INLINE __host__ __device__ __forceinline__
+#endif
 #define TXLANE_DETAIL_COLD __host__ __device__ __attribute__((noinline)) inline
 #define TXLANE_DETAIL_APART TXLANE_DETAIL_COLD
 #define TXLANE_DETAIL_COMPILER cuda_compiler
@@ -38,6 +46,10 @@
 #define TXLANE_DETAIL_COLD __attribute__((cold, abi_tag("host"))) inline
 #define TXLANE_DETAIL_APART __attribute__((noinline, abi_tag("host"))) inline
 #define TXLANE_DETAIL_COMPILER host_compiler
+#endif
+
+#ifndef TXLANE_DETAIL_BINDS_LATE
+#define TXLANE_DETAIL_BINDS_LATE false
 #endif
 
 // For a large function: a GPU keeps its object in registers only if it is inlined, and on a CPU

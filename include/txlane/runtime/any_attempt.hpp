@@ -1,8 +1,7 @@
 // Any engine's attempt, behind the operations that they all have.
 //
-// A kernel knows the kind, so where a body is inlined the compiler drops the others. But nvcc will
-// not inline a large lambda, and compiles it for each kernel with every kind left in. So only what
-// gains by it is inlined here, and all else is a call.
+// A kernel knows the kind, so where a body is inlined the compiler drops the others. Elsewhere
+// every kind is left in. So only what gains by it is inlined here, and all else is a call.
 #pragma once
 
 #include <txlane/engines/distributed/rank_attempt.hpp>
@@ -17,7 +16,8 @@ namespace txlane::detail {
 class any_attempt {
  public:
   template <class Attempt>
-  TXLANE_DETAIL_INLINE explicit any_attempt(Attempt* current) : attempt_(current) {
+  TXLANE_DETAIL_INLINE explicit any_attempt(Attempt* current, bool in_batch = true)
+      : attempt_(current), in_batch_(in_batch) {
 #ifndef TXLANE_DETAIL_ONLY_ATTEMPT
     kind_ = Attempt::kind;
 #endif
@@ -230,8 +230,10 @@ class any_attempt {
   TXLANE_DETAIL_INLINE attempt* general() const {
     if constexpr (accessed_apart<T>) return general_apart();
     if (!fits_registers<T> && kind_ == attempt_kind::relay) as<relay_run>().outgrow();
-    return kind_ == attempt_kind::short_locking ? as<short_attempt>().fall_back<fits_registers<T>>()
-                                                : &as<attempt>();
+    if (kind_ != attempt_kind::short_locking) return &as<attempt>();
+    attempt* made = as<short_attempt>().fall_back<fits_registers<T>>();
+    if (in_batch_) leave_body();  // Never reached; it tells the compiler so.
+    return made;
   }
 
   /// The same in less code, which takes the attempt out of registers. A map's operation has dozens
@@ -248,6 +250,8 @@ class any_attempt {
   }
 
   void* attempt_;
+  bool
+      in_batch_;  ///< The compiler can follow it here, but not in an attempt that calls may change.
 #ifdef TXLANE_DETAIL_ONLY_ATTEMPT
   // A file with one kernel may name its kind, so that the others are dropped before any inlining.
   static constexpr attempt_kind kind_ = attempt_kind::TXLANE_DETAIL_ONLY_ATTEMPT;

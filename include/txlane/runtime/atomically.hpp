@@ -98,7 +98,7 @@ TXLANE_DETAIL_INLINE result<result_of<Body&, Tx&>> run_to_end(const context& ctx
                                stale_reads ? home.stale_lag : 0);
     given.lives_on = LivesOn;
     short_attempt current(home, given, room);
-    Tx tx{any_attempt(&current)};
+    Tx tx{any_attempt(&current, false)};
     const body_end called = call_body(own_invocation<Tx, Body>{&body, &tx, &value});
     const verdict ended = current.finish_in_own_thread(transaction_reader::outcome(tx, called));
     if (!ended.lost()) {

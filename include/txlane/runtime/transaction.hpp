@@ -1,6 +1,7 @@
 // What a body is handed: the verbs of a transaction, which go to one engine's attempt.
 #pragma once
 
+#include <txlane/platform/late_binder.hpp>
 #include <txlane/runtime/any_attempt.hpp>
 
 namespace txlane {
@@ -10,6 +11,28 @@ namespace detail {
 struct a_read_only_transaction_cannot_write;
 
 struct transaction_reader;
+
+/// An attempt's members as plain functions, for `late_binder`.
+struct typed_access {
+  template <class T, verb Doing, bool Updating>
+  static TXLANE_DETAIL_INLINE bits<T> load(const any_attempt& on, const location& where) {
+    return on.load<T, Doing, Updating>(where);
+  }
+  template <class T, verb Doing>
+  static TXLANE_DETAIL_INLINE void store(const any_attempt& on, const location& where,
+                                         const bits<T>& value) {
+    on.store<T, Doing>(where, value);
+  }
+  template <class T>
+  static TXLANE_DETAIL_INLINE bits<T> load_member(const any_attempt& on, const member_request& to) {
+    return on.load_member<T>(to);
+  }
+  template <class T>
+  static TXLANE_DETAIL_INLINE void store_member(const any_attempt& on, const member_request& to,
+                                                const bits<T>& value) {
+    on.store_member<T>(to, value);
+  }
+};
 
 }  // namespace detail
 
@@ -91,13 +114,16 @@ class read_transaction {
   template <detail::verb Doing, bool Updating = false, class T>
   TXLANE_DETAIL_INLINE T load(object_ref<T> object) {
     if (detail::leaving_body()) detail::leave_body();  // A handler has swallowed the first try.
-    return from_bits(attempt_.load<T, Doing, Updating>(detail::locator::of(object)));
+    return from_bits(
+        late_.call<&detail::typed_access::load<T, Doing, Updating>, !detail::fits_registers<T>>(
+            attempt_, detail::locator::of(object)));
   }
 
   template <detail::verb Doing, class T>
   TXLANE_DETAIL_INLINE void store(object_ref<T> object, const T& value) {
     ++changes_;
-    attempt_.store<T, Doing>(detail::locator::of(object), detail::to_bits(value));
+    late_.call<&detail::typed_access::store<T, Doing>, !detail::fits_registers<T>>(
+        attempt_, detail::locator::of(object), detail::to_bits(value));
   }
 
   template <class T>
@@ -110,17 +136,20 @@ class read_transaction {
   template <detail::verb Doing, bool Updating = false, class T>
   TXLANE_DETAIL_INLINE T load(member_ref<T> member) {
     if (detail::leaving_body()) detail::leave_body();
-    return from_bits(attempt_.load_member<T>(request_for(member, Doing)));
+    return from_bits(
+        late_.call<&detail::typed_access::load_member<T>>(attempt_, request_for(member, Doing)));
   }
 
   template <detail::verb Doing, class T>
   TXLANE_DETAIL_INLINE void store(member_ref<T> member, const T& value) {
-    attempt_.store_member<T>(request_for(member, Doing), detail::to_bits(value));
+    late_.call<&detail::typed_access::store_member<T>>(attempt_, request_for(member, Doing),
+                                                       detail::to_bits(value));
   }
 
   detail::any_attempt attempt_;
   detail::u32 changes_ = 0;
   bool cancelled_ = false;
+  detail::late_binder late_;
 };
 
 class transaction : public read_transaction {
@@ -216,6 +245,31 @@ struct transaction_reader {
     return tx.attempt_;
   }
 
+  template <auto Operation, class... Arguments>
+  static TXLANE_DETAIL_INLINE auto call(const read_transaction& tx, const Arguments&... arguments) {
+    return tx.late_.call<Operation>(attempt_of(tx), arguments...);
+  }
+
+  /// `Operation(container, tx, arguments...)`, bound late as a whole.
+  template <auto Operation, class Container, class Tx, class... Arguments>
+  static TXLANE_DETAIL_INLINE auto operate(const Container& container, Tx& tx,
+                                           const Arguments&... arguments) {
+    if constexpr (TXLANE_DETAIL_BINDS_LATE) {
+      using borrower = borrowed<Operation, Tx, Container, Arguments...>;
+      return tx.late_.template call<&borrower::run>(borrower{tx.attempt_, tx.cancelled_}, container,
+                                                    arguments...);
+    } else {
+      return Operation(container, tx, arguments...);
+    }
+  }
+  /// The same for one that may write.
+  template <auto Operation, class Container, class... Arguments>
+  static TXLANE_DETAIL_INLINE auto change(const Container& container, transaction& tx,
+                                          const Arguments&... arguments) {
+    ++tx.changes_;
+    return operate<Operation>(container, tx, arguments...);
+  }
+
   /// While this stays the same, the body has changed nothing that it has read.
   static TXLANE_DETAIL_INLINE u32 changes(const read_transaction& tx) { return tx.changes_; }
 
@@ -231,6 +285,21 @@ struct transaction_reader {
     return {.left = ended == body_end::left,
             .ending = ended == body_end::threw ? status::threw : returned};
   }
+
+ private:
+  /// A hidden call that was given the transaction itself would keep that out of registers.
+  template <auto Operation, class Tx, class Container, class... Arguments>
+  struct borrowed {
+    any_attempt attempt;
+    bool cancelled;
+
+    static TXLANE_DETAIL_INLINE auto run(const borrowed& from, const Container& container,
+                                         const Arguments&... arguments) {
+      Tx tx(from.attempt);
+      tx.cancelled_ = from.cancelled;
+      return Operation(container, tx, arguments...);
+    }
+  };
 };
 
 template <class Body, class... Arguments>

@@ -67,7 +67,6 @@ class short_attempt {
       const short_attempt copy = *this;  // so that the original can stay in registers
       general_ = promote(&copy);
     }
-    if (!in_own_thread_) leave_body();  // Never reached; it tells the compiler so.
     // Nothing reads these any more. Unless it is told, the compiler keeps them through every call.
     set_ = {};
     rules_ = {};
@@ -79,12 +78,7 @@ class short_attempt {
     return general_;
   }
 
-  TXLANE_DETAIL_INLINE attempt* fall_back_apart() {
-    const bool lives_on = in_own_thread_;
-    attempt* general = promote_in_place(this);
-    if (!lives_on) leave_body();  // as above
-    return general;
-  }
+  TXLANE_DETAIL_INLINE attempt* fall_back_apart() { return promote_in_place(this); }
 
   TXLANE_DETAIL_INLINE void prefetch(request to) const {
     prefetch_cell(in_own_thread_ ? to.where.at : round_->local.cell_for_hint(to.where, input_),
