@@ -28,3 +28,7 @@ add_tests_of(test_library on_ranks ${on_ranks} ENVIRONMENT TXLANE_TEST_RANKS=1)
 if(TXLANE_LIGHT)
   target_compile_definitions(test_library PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:TXLANE_LIGHT>)
 endif()
+
+if(NOT TXLANE_SANITIZE)
+  include(../locking/model.cmake)
+endif()

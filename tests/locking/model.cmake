@@ -1,0 +1,19 @@
+# Checks gate.pml with Spin: as it is, and with each planted fault.
+include(${CMAKE_CURRENT_LIST_DIR}/../support/spin.cmake)
+
+function(check_gate_model)
+  check_model(gate_model ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/gate.pml ${ARGV})
+endfunction()
+
+check_gate_model(users_beside_batches nothing)
+
+check_gate_model(finds_enter_counting_last reads_one_state FAULT_ENTER_COUNTS_LAST)
+check_gate_model(finds_watch_ignoring_visitors reads_one_state FAULT_WATCH_IGNORES_VISITORS)
+check_gate_model(finds_confirm_before_load reads_one_state FAULT_CONFIRM_BEFORE_LOAD)
+check_gate_model(finds_watch_storing_last rests_on_latest_state FAULT_WATCH_STORES_LAST)
+check_gate_model(finds_nested_watch rests_on_latest_state FAULT_WATCH_NESTED)
+check_gate_model(finds_unchecked_entry rests_on_latest_state FAULT_ASIDE_ENTERS_UNCHECKED)
+check_gate_model(finds_open_by_store installs_alone FAULT_OPEN_BY_STORE)
+check_gate_model(finds_install_by_store installs_alone FAULT_INSTALL_BY_STORE)
+check_gate_model(finds_last_claim_ending_install installs_alone FAULT_LAST_CLAIM_ENDS_INSTALL)
+check_gate_model(finds_install_from_open deadlock FAULT_INSTALL_FROM_OPEN)
