@@ -78,8 +78,8 @@ class checker {
       after_[id].push_back(chain[version + 1]);
   }
 
-  /// On one rank a read of several objects is validated after its body; other reads are only new
-  /// when they are made. On many ranks the bound must hold before a writer's last run ends.
+  /// On one rank all of a reader's values keep the bound at its last read, or later. On many they
+  /// may have been fetched earlier, and the bound must hold before a writer's last run ends.
   void check_k_bound(std::uint32_t id, const std::vector<std::uint32_t>& chain,
                      std::uint32_t version) const {
     const std::size_t too_new = std::size_t{version} + history_->max_versions;
@@ -88,8 +88,7 @@ class checker {
         history_->many_ranks ? all_[chain[too_new]].body_ended : all_[chain[too_new]].ended;
     if (too_new + 1 < chain.size())
       committed_by = std::min(committed_by, all_[chain[too_new + 1]].body_ended);
-    if (committed_by <
-        (all_[id].count > 1 && !history_->many_ranks ? all_[id].body_ended : all_[id].began)) {
+    if (committed_by < (history_->many_ranks ? all_[id].began : all_[id].last_read)) {
       throw anomaly(fmt::format("K bound: {} read version {} after version {} had committed", id,
                                 version, too_new));
     }

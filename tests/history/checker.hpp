@@ -42,6 +42,7 @@ struct recorded_transaction {
   bool loose = false;  ///< each value was committed, and nothing more is promised
   // Times on one logical clock.
   std::uint64_t began = 0;           ///< before the call
+  std::uint64_t last_read = never;   ///< of a stale reader: before the last attempt's last access
   std::uint64_t body_ended = never;  ///< after the last access of the last attempt
   std::uint64_t ended = never;       ///< after the call
 };

@@ -21,7 +21,7 @@ recorded_access replaces(std::uint32_t object, stamp saw) {
 
 recorded_transaction does(std::initializer_list<recorded_access> accesses, std::uint64_t began = 0,
                           std::uint64_t ended = recorded_transaction::never) {
-  recorded_transaction t{.began = began, .body_ended = ended, .ended = ended};
+  recorded_transaction t{.began = began, .last_read = began, .body_ended = ended, .ended = ended};
   for (const recorded_access& access : accesses) t.accesses[t.count++] = access;
   return t;
 }
@@ -108,6 +108,19 @@ TEST(checker, holds_stale_reads_to_exactly_k_versions) {
   EXPECT_THAT(find_anomaly(recorded), HasSubstr("K bound"));
   recorded.max_versions = 3;
   EXPECT_EQ(find_anomaly(recorded), "");
+}
+
+TEST(checker, lets_values_age_after_the_last_read_of_a_stale_reader) {
+  history recorded{
+      .transactions = {does({replaces(0, start)}, 3, 4), does({replaces(0, by(0))}, 5, 6),
+                       does({reads(0, start), reads(1, start)}, 1, 8)},
+      .final_values = {by(1, 2), start},
+      .max_versions = 2};
+  recorded.transactions[2].stale = true;
+  recorded.transactions[2].last_read = 2;
+  EXPECT_EQ(find_anomaly(recorded), "");
+  recorded.transactions[2].last_read = 7;
+  EXPECT_THAT(find_anomaly(recorded), HasSubstr("K bound"));
 }
 
 }  // namespace

@@ -73,6 +73,7 @@ struct actor {
     auto object = static_cast<std::uint32_t>(random.below(chosen.objects));
     const bool backwards = random.below(2) == 0;
     for (std::uint32_t i = 0; i < record.count; ++i) {
+      if (stale && i + 1 == record.count) record.last_read = now(0);
       record.accesses[i] = {.object = object, .saw = get(tx, object)};
       attempt.accesses[attempt.count++] = record.accesses[i];
       visit(record.accesses[i], random);
