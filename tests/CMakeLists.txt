@@ -20,7 +20,7 @@ function(add_tests_of program prefix filter)
 endfunction()
 
 # These look for races, or wait for other processes by spinning, so no other test runs beside them.
-set(solitary_tests "each/planted_fault.*:planted_late*:each/histories.of_*:each/queue_histories.of_a_million*:each/mpirun.*")
+set(solitary_tests "each/planted_fault.*:planted_late*:each/histories.of_*:each/queue_histories.of_a_million*:each/mpirun.*:mpirun_faults.*:launchers.*")
 
 # add_test_program(NAME SOURCES...)
 function(add_test_program name)

@@ -69,7 +69,7 @@ case $1 in
   --shell-on) on "${2##*.}" sh -c "${*:3}" ;;
   --rank)
     echo $$ >"/run/rank$OMPI_COMM_WORLD_RANK.pid"
-    exec "${@:2}" &>"/run/rank$OMPI_COMM_WORLD_RANK.log"
+    TMPDIR=/run exec "${@:2}" &>"/run/rank$OMPI_COMM_WORLD_RANK.log"
     ;;
   --inside)
     [[ $$ == 1 ]] || exit 2

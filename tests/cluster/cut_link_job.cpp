@@ -2,6 +2,7 @@
 // is the argument. It prints what it meets, for the script to judge.
 #include <atomic>
 #include <cstdlib>
+#include <filesystem>
 #include <iostream>
 #include <thread>
 
@@ -44,6 +45,21 @@ void run_and_cut(const char* cut) {
   }
 }
 
+/// An abort ends the other ranks too, and each must first find out for itself.
+void await_the_others() {
+  int rank = 0;
+  int ranks = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  const auto marker = [](int of) {
+    return std::filesystem::temp_directory_path() / ("done" + std::to_string(of));
+  };
+  std::filesystem::create_directory(marker(rank));
+  for (int other = 0; other < ranks; ++other) {
+    while (!std::filesystem::exists(marker(other))) std::this_thread::sleep_for(50ms);
+  }
+}
+
 }  // namespace
 }  // namespace txlane::test
 
@@ -52,8 +68,7 @@ int main(int argc, char** argv) try {
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
   txlane::test::run_and_cut(argv[1]);
-  // An abort ends the other ranks too, and each must first find out for itself.
-  std::this_thread::sleep_for(std::chrono::seconds(2));
+  txlane::test::await_the_others();
   return MPI_Abort(MPI_COMM_WORLD, 1);
 } catch (const std::exception& problem) {
   std::cerr << problem.what() << '\n';

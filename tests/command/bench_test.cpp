@@ -81,8 +81,7 @@ TEST_P(bench, counts_a_queues_successes_apart_from_its_attempts) {
     EXPECT_EQ(record["attempts"], 4096) << record;
     const int successes = record["commits"];
     EXPECT_EQ(successes + record["full"].get<int>() + record["empty"].get<int>(), 4096) << record;
-    EXPECT_NEAR(record["ops_per_second"].get<double>() * record["seconds"].get<double>(), successes,
-                0.5);
+    EXPECT_EQ(record["ops_per_second"], std::llround(successes / record["seconds"].get<double>()));
     if (record["workload"] == "queue-imbalanced") {
       EXPECT_GT(record[record["read_percent"] == 10 ? "full" : "empty"], 2000) << record;
     }

@@ -102,7 +102,10 @@ command_result disturb(const scratch_folder& folder, const std::string& signal) 
       "kill -" +
       signal +
       " $(cat pid2); wait $!; status=$?; cat log >&2\n"
-      "for pid in $(cat pid*); do grep -s '^State:.[^ZX]' /proc/$pid/status; done; exit $status");
+      // A rank that mpirun has killed may have yet to be scheduled, and die.
+      "living() { for pid in $(cat pid*); do grep -s '^State:.[^ZX]' /proc/$pid/status; done; }\n"
+      "for _ in $(seq 150); do [ -n \"$(living)\" ] || break; sleep 0.1; done\n"
+      "living; exit $status");
 }
 
 TEST(mpirun_faults, a_killed_rank_ends_the_others_and_leaves_the_old_output) {
@@ -147,7 +150,8 @@ TEST(mpirun_faults, a_full_disk_or_a_closed_pipe_is_named_and_leaves_the_old_out
 TEST(mpirun_faults, ctrl_c_is_named_and_leaves_the_old_output) {
   // mpirun passes it on as SIGTERM, which finds rank 0 still waiting to write.
   expect_failure_without_loss(
-      launch(2) + "sh -c 'echo $PPID >launcher; exec " + ledger_to_out +
+      launch(2) + "--mca odls_base_sigkill_timeout 3 sh -c 'echo $PPID >launcher; exec " +
+          ledger_to_out +
           "-o pipe' &\n"
           "exec 3<pipe; read header <&3; kill -INT $(cat launcher); wait $!",
       "terminated (SIGTERM)");

@@ -4,6 +4,7 @@
 
 #include "bench/locked/list.hpp"
 #include "bench/mixed/maps.hpp"
+#include "bench/timing.hpp"
 #include "command/records.hpp"
 
 namespace txlane::test {
@@ -39,7 +40,22 @@ TEST_P(workloads, choose_their_own_length_and_record_it) {
   ASSERT_EQ(records.size(), 1);
   EXPECT_GE(records[0]["ops"], 1024);
   EXPECT_EQ(records[0]["commits"], records[0]["ops"]);
-  EXPECT_GE(records[0]["warm_up_ops"], records[0]["ops"]);
+  EXPECT_GE(records[0]["warm_up_ops"], 1024);
+}
+
+TEST(sized_runs, warm_up_at_their_size_unless_that_takes_far_too_long) {
+  const auto sized = [](double seconds_for_4096) {
+    const app::measurement median =
+        app::median_of_sized_runs({.seconds = 1}, 0, 8, [&](std::uint64_t ops) {
+          return app::measurement{.seconds = ops == 4096 ? seconds_for_4096 : 0.2};
+        });
+    const std::map details(median.details.begin(), median.details.end());
+    return std::array{static_cast<double>(median.ops.value_or(0)), details.at("warm_up_ops"),
+                      details.at("runs")};
+  };
+  EXPECT_THAT(sized(0.8), ElementsAre(4096, 1024 + 1024 + 4096, 5));
+  EXPECT_THAT(sized(5), ElementsAre(4096, 1024 + 1024 + 4096, 1));
+  EXPECT_THAT(sized(30), ElementsAre(4096, 1024 + 1024, 1));
 }
 
 TEST_P(workloads, make_the_papers_experiments_and_its_report) {

@@ -86,6 +86,7 @@ bool epoch_sizing::shrink_for_chain(u32 count, word chain, bool relays) {
 void epoch_sizing::note_outcome(u32 tried, u32 finished, bool in_order, word nanoseconds) {
   if (chained_epochs_ != 0) --chained_epochs_;
   if (wary_epochs_ != 0) --wary_epochs_;
+  if (forced_ != ~0U) nanoseconds = 0;
   const double rate = finished / static_cast<double>(nanoseconds + 1);
   // An epoch takes as long as its longest transaction at least, so a long one may still gain.
   const bool gains = nanoseconds < 4 * long_enough && rate > 1.25 * smaller_rate_;

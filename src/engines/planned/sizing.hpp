@@ -10,7 +10,7 @@ namespace txlane::detail {
 
 class epoch_sizing {
  public:
-  /// `forced`, unless 0, is a further limit on the count.
+  /// `forced`, unless 0, is a further limit on the count, and keeps the clock from choosing it.
   epoch_sizing(bool on_gpu, u32 processors, u32 forced);
 
   u32 entry_shift() const { return entry_shift_; }
