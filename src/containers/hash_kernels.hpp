@@ -89,7 +89,7 @@ struct move_bucket {
   }
 };
 
-/// Of `hash_source::write_rows`.
+/// Of `hash_source::for_rows`.
 TXLANE_DETAIL_INLINE size_t row_words(size_t entry_words) {
   return 1 + larger<size_t>(entry_words, 1);
 }

@@ -28,18 +28,6 @@ table_at_rest at_rest(const storage& buckets, const storage& entries, size_t ent
           .entry_words = words_in(entry_size)};
 }
 
-/// Calls `take(rows, count)` for pieces that are still in the cache then.
-void for_rows(const hash_source& from, size_t words_in_a_row,
-              const std::function<void(const word*, size_t)>& take) {
-  const size_t most = std::clamp<size_t>((size_t{1} << 17U) / words_in_a_row, 1, from.count);
-  std::vector<word> rows(most * words_in_a_row);
-  for (size_t done = 0; done < from.count; done += most) {
-    const size_t count = std::min(most, from.count - done);
-    from.write_rows(done, count, rows.data());
-    take(rows.data(), count);
-  }
-}
-
 /// What a kernel that `start` launches leaves in a word that was zero.
 word answer_of(const core::turn& turn, const std::function<void(word*)>& start) {
   const buffer answer = zeroed(turn.device(), 1, sizeof(word), turn.queue());
@@ -55,7 +43,7 @@ bool fill(const core::turn& turn, const table_at_rest& table, const hash_source&
   const size_t words = row_words(table.entry_words);
   buffer staging;
   bool filled = true;
-  for_rows(from, words, [&](const word* rows, size_t count) {
+  from.for_rows([&](const word* rows, size_t count) {
     const auto insert = [&](word* given_up) {
       const void* near =
           within_reach(turn.device(), rows, count, words * sizeof(word), staging, turn.queue());
@@ -72,7 +60,7 @@ hash_image image_of(const hash_source& from, size_t buckets, size_t entry_size) 
   const std::function<bool(size_t)> any = [](size_t /*slot*/) { return true; };
   hash_image made(buckets, entry_size);
   bool checked = false;
-  for_rows(from, words, [&](const word* row, size_t count) {
+  from.for_rows([&](const word* row, size_t count) {
     for (; count != 0; --count, row += words) {
       if (!checked && made.find(row[0], any)) {
         from.check_keys();

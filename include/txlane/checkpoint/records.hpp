@@ -24,14 +24,11 @@ struct records_of<array<T>> {
   }
 };
 
-/// Calls `take(key, value)` for each of a container's records, after `prepare()`.
+/// Calls `take(key, value)` for each of some records.
 template <class Key, class Value, class Take>
-void read_entries(const checkpoint_reader& from, const stored_object& stored,
-                  const std::function<void()>& prepare, Take take) {
-  from.read_records(stored, prepare, [&](const std::byte* record, size_t count) {
-    for (; count != 0; --count, record += sizeof(Key) + sizeof(Value))
-      take(object_at<Key>(record), object_at<Value>(record + sizeof(Key)));
-  });
+void for_each_record(const std::byte* record, size_t count, Take take) {
+  for (; count != 0; --count, record += sizeof(Key) + sizeof(Value))
+    take(object_at<Key>(record), object_at<Value>(record + sizeof(Key)));
 }
 
 /// A freed node is stored too, or an old link to it would come back to life.
@@ -56,13 +53,15 @@ struct records_of<pool<T>> {
 
   static pool<T> load(const checkpoint_reader& from, const stored_object& stored) {
     pool_image<T> nodes;
-    read_entries<link, T>(
-        from, stored,
-        [&] { nodes = free_nodes<T>(checked_capacity("pool", stored.shape.capacity, 0)); },
-        [&](link at, const T& value) {
-          require_that(at.index < nodes.size() && nodes[at.index].generation == 0,
-                       "each saved node has an index of its own below the capacity");
-          nodes[at.index] = {.generation = at.generation, .value = value};
+    const auto place = [&](link at, const T& value) {
+      require_that(at.index < nodes.size() && nodes[at.index].generation == 0,
+                   "each saved node has an index of its own below the capacity");
+      nodes[at.index] = {.generation = at.generation, .value = value};
+    };
+    from.read_records(
+        stored, [&] { nodes = free_nodes<T>(checked_capacity("pool", stored.shape.capacity, 0)); },
+        [&](const std::byte* records, size_t count) {
+          for_each_record<link, T>(records, count, place);
         });
     return {from.rt(), nodes};
   }
@@ -88,10 +87,22 @@ struct records_of_map {
   template <class... Functors>
   static Map load(const checkpoint_reader& from, const stored_object& stored,
                   const Functors&... functors) {
-    std::vector<entry<Key, Value>> entries;
-    read_entries<Key, Value>(
-        from, stored, [&] { entries.reserve(stored.count()); },
-        [&](const Key& key, const Value& value) { entries.push_back({key, value}); });
+    using range = entry_range<entry<Key, Value>>;
+    const typename range::stream pieces = [&](const range::piece_sink& take) {
+      std::vector<entry<Key, Value>> piece;
+      const auto keep = [&](const Key& key, const Value& value) { piece.push_back({key, value}); };
+      from.read_records(
+          stored, [] {},
+          [&](const std::byte* records, size_t count) {
+            piece.clear();
+            for_each_record<Key, Value>(records, count, keep);
+            take(piece);
+          });
+    };
+    range entries = range::streamed(stored.count(), pieces);
+    // Reading is collective, and on several ranks a constructor would do it inside its own steps.
+    std::vector<entry<Key, Value>> all;
+    if (from.rt().ranks() > 1) entries = all = entries.to_vector(from.rt());
     if (stored.shape.capacity == 0) return Map(from.rt(), entries, functors...);
     return Map(from.rt(), stored.shape.capacity, entries, functors...);
   }

@@ -106,7 +106,9 @@ class hash_map {
     return image.find(keys_.tag_of(key), std::cref(matches));  // A copy would be on the heap.
   }
 
-  void write_rows(const std::vector<value_type>& entries, detail::word* row) const {
+  void write_rows(const std::vector<value_type>& entries, std::vector<detail::word>& rows) const {
+    rows.resize(entries.size() * (1 + (rules::packed ? 1 : detail::words_of<stored>)));
+    detail::word* row = rows.data();
     for (const auto& [key, value] : entries) {
       *row++ = keys_.tag_of(key);
       if constexpr (rules::packed) {
@@ -147,14 +149,18 @@ class hash_map {
   std::unique_ptr<detail::hash_table> make_table(
       const runtime& rt, std::optional<std::size_t> capacity,
       const detail::entry_range<value_type>& entries) const {
-    const detail::hash_source source{
-        .count = entries.size(),
-        .most_on_a_rank = most_on_a_rank(rt, entries),
-        .write_rows =
-            [&](std::size_t first, std::size_t count, detail::word* rows) {
-              write_rows(entries.part(first, count).to_vector(rt), rows);
-            },
-        .check_keys = [&] { check_keys(entries.to_vector(rt)); }};
+    const detail::hash_source source{.count = entries.size(),
+                                     .most_on_a_rank = most_on_a_rank(rt, entries),
+                                     .for_rows =
+                                         [&](const detail::hash_source::row_sink& take) {
+                                           std::vector<detail::word> rows;
+                                           entries.for_pieces(
+                                               rt, [&](const std::vector<value_type>& piece) {
+                                                 write_rows(piece, rows);
+                                                 take(rows.data(), piece.size());
+                                               });
+                                         },
+                                     .check_keys = [&] { check_keys(entries.to_vector(rt)); }};
     return std::make_unique<detail::hash_table>(rt, capacity, rules::packed ? 0 : sizeof(stored),
                                                 source);
   }

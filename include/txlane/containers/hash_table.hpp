@@ -44,11 +44,13 @@ word unstir(word x);
 
 /// The entries that a table starts with.
 struct hash_source {
+  using row_sink = std::function<void(const word* rows, size_t count)>;
+
   size_t count = 0;
   std::optional<size_t> most_on_a_rank;  ///< if the keys are placed
-  /// `(first, count, rows)` writes a row of words for each: its tag, and then its slot's word, or
+  /// Hands them out in pieces, as a row of words for each: its tag, and then its slot's word, or
   /// its entry if it has one.
-  std::function<void(size_t, size_t, word*)> write_rows;
+  std::function<void(const row_sink&)> for_rows;
   /// Throws if two have the same key. It is called only if two have the same tag.
   std::function<void()> check_keys;
 };
