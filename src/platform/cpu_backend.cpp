@@ -1,10 +1,12 @@
 // The backend whose lanes are CPU threads and whose memory is the host's.
 #include <algorithm>
 #include <cstring>
+#include <memory>
 #include <new>
 #include <tuple>
 
 #include <sched.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <txlane/platform/error.hpp>
@@ -50,7 +52,22 @@ class cpu_backend final : public backend {
 
   bool reaches(const void* address) const override { return !gpu::holds(address); }
 
-  void zero(void* memory, size_t bytes, stream /*on*/) override { std::memset(memory, 0, bytes); }
+  /// On one thread and in small pages, the first touch of a large array takes longer than reading
+  /// it from a file.
+  void zero(void* memory, size_t bytes, stream /*on*/) override {
+    constexpr size_t huge_page = size_t{1} << 21U;
+    if (bytes < 2 * huge_page) return static_cast<void>(std::memset(memory, 0, bytes));
+    void* start = memory;
+    size_t rest = bytes;
+    std::align(huge_page, huge_page, start, rest);
+    ::madvise(start, rest / huge_page * huge_page, MADV_HUGEPAGE);
+    const auto lanes = static_cast<u32>(std::min<size_t>(threads_, rest / huge_page));
+    run_threads(lanes, [&](u32 lane) {
+      const size_t first = bytes / lanes * lane;
+      std::memset(static_cast<char*>(memory) + first, 0,
+                  lane + 1 < lanes ? bytes / lanes : bytes - first);
+    });
+  }
   void copy(void* to, const void* from, size_t bytes, stream on) override {
     if (reaches(to) && reaches(from)) std::memcpy(to, from, bytes);
     else gpu::copy(to, from, bytes, on);

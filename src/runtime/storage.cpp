@@ -1,8 +1,6 @@
 #include <string>
 #include <vector>
 
-#include <sys/mman.h>
-
 #include <txlane/platform/error.hpp>
 #include <txlane/runtime/storage.hpp>
 
@@ -13,27 +11,6 @@
 #include "transport/agreement.hpp"
 
 namespace txlane::detail {
-namespace {
-
-/// On one thread and in small pages, the first touch of a large array takes longer than reading it
-/// from a file.
-void zero_new_memory(backend& device, const buffer& memory, stream queue) {
-  constexpr size_t huge_page = size_t{1} << 21U;
-  if (device.kind() != device::cpu || memory.bytes() < 2 * huge_page)
-    return device.zero(memory.data(), memory.bytes(), queue);
-  void* start = memory.data();
-  size_t bytes = memory.bytes();
-  std::align(huge_page, huge_page, start, bytes);
-  ::madvise(start, bytes / huge_page * huge_page, MADV_HUGEPAGE);
-  const split shares{
-      .size = memory.bytes(),
-      .ranks = static_cast<u32>(smaller<size_t>(device.processors(), bytes / huge_page))};
-  device.run_threads(shares.ranks, [&](u32 lane) {
-    device.zero(memory.data<char>() + shares.of(lane).first, shares.of(lane).count, queue);
-  });
-}
-
-}  // namespace
 
 storage::storage(std::shared_ptr<core> owner, size_t count, size_t object_size, const void* values,
                  bool repeat, std::optional<stream> on)
@@ -47,7 +24,7 @@ storage::storage(std::shared_ptr<core> owner, size_t count, size_t object_size, 
       spread_->copy_in({.first = 0, .count = count}, values, repeat, turn.queue());
   } else if (count != 0) {
     cells_ = buffer(turn.device(), count, cell_stride(object_size) * sizeof(cell), turn.queue());
-    zero_new_memory(*turn.device(), cells_, turn.queue());
+    turn.device()->zero(cells_.data(), cells_.bytes(), turn.queue());
     if (values == nullptr) turn.device()->wait(turn.queue());
     else put_values({turn.device(), turn.queue(), count, object_size}, cell_at(0), values, repeat);
   }
