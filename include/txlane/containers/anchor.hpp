@@ -40,7 +40,8 @@ class anchor {
   storage tables_;  ///< one for each rank
 };
 
-/// Calls `work` again until no transaction in a user's own thread has run beside it.
+/// Calls `work` again until no transaction in a user's own thread has run beside it. Neither
+/// it nor a `build` may run a batch, whose watch of the gate would hide an earlier disturbance.
 void without_users(const runtime& rt, const std::function<void()>& work);
 
 }  // namespace txlane::detail

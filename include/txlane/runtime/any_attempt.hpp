@@ -250,8 +250,8 @@ class any_attempt {
   }
 
   void* attempt_;
-  bool
-      in_batch_;  ///< The compiler can follow it here, but not in an attempt that calls may change.
+  /// A short attempt knows this too. But calls may change that, so only here can nvcc follow it.
+  bool in_batch_;
 #ifdef TXLANE_DETAIL_ONLY_ATTEMPT
   // A file with one kernel may name its kind, so that the others are dropped before any inlining.
   static constexpr attempt_kind kind_ = attempt_kind::TXLANE_DETAIL_ONLY_ATTEMPT;
