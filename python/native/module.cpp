@@ -103,12 +103,14 @@ struct finished : outcome<void> {
 };
 
 /// Lets Python's signal handlers run, and so Ctrl-C raise.
-std::function<void()> signal_check() {
+std::function<void()> signal_check(const runtime& rt) {
   using clock = std::chrono::steady_clock;
-  return [last = clock::now()]() mutable {
+  return [owner = runtime_access::state(rt).get(), last = clock::now()]() mutable {
     if (clock::now() - last < std::chrono::milliseconds(50)) return;
     const nb::gil_scoped_acquire gil;
-    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    owner->run_handlers([] {
+      if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    });
     last = clock::now();
   };
 }
@@ -145,7 +147,7 @@ std::unique_ptr<finished> run(const runtime& rt, compiled_body& body, const nb::
              .has_reads = !body.shape.updating,
              .has_updates = body.shape.updating,
              .options = options_for(how, with_order, on),
-             .between_launches = signal_check()};
+             .between_launches = signal_check(rt)};
   if (work.options.permuted && work.input_size == 0) {
     work.counting = counting_inputs{};
     work.input_size = sizeof(word);
@@ -174,7 +176,7 @@ std::unique_ptr<finished> run_tasks(const runtime& rt, compiled_body& body,
                          .result_size = body.shape.result_size,
                          .has_updates = true,
                          .options = options_for(how, false, on),
-                         .between_launches = signal_check()},
+                         .between_launches = signal_check(rt)},
                .entry_size = entry_size,
                .entry_alignment = sizeof(word)};
   auto done = std::make_unique<finished>();

@@ -60,13 +60,40 @@ def test_ctrl_c_stops_a_batch_between_transactions(script, device):
         pair = rt.array([0, 0])
         for how in [{{}}, {{"in_order": True}}]:
             rt.update(move, pair, range(1), **how)
-            threading.Timer(1, os.kill, (os.getpid(), signal.SIGINT)).start()
-            try:
-                rt.update(move, pair, range(2 * 10**9), **how)
-            except KeyboardInterrupt:
-                print(pair.to_numpy().sum(), 0 < pair.to_numpy()[1] < 2 * 10**9)
+            before = pair.to_numpy()[1]
+            for delay in [1, 4]:  # The batch may not have begun after the first.
+                try:
+                    threading.Timer(delay, os.kill, (os.getpid(), signal.SIGINT)).start()
+                    rt.update(move, pair, range(2 * 10**9), **how)
+                except KeyboardInterrupt:
+                    pass
+                if moved := pair.to_numpy()[1] - before:
+                    break
+            print(pair.to_numpy().sum(), 0 < moved < 2 * 10**9)
     """
     assert script(program).split() == ["0", "True"] * 2
+
+
+def test_a_signal_handler_cannot_see_ranks_in_mid_batch(script, device):
+    program = f"""
+        import signal
+        import numpy as np, txlane
+        from bodies import pay, transfers
+
+        rt = txlane.Runtime("{device}", ranks=2)
+        accounts = rt.array(np.full(2000, 100))
+        rt.update(pay, accounts, *transfers(1, 2000, 1))
+        columns = transfers(2 * 10**6, 2000, 2)
+        signal.signal(signal.SIGALRM, lambda *_: accounts.to_numpy())
+        signal.setitimer(signal.ITIMER_REAL, 0.2, 0.2)
+        try:
+            while True:
+                rt.update(pay, accounts, *columns)
+        except txlane.Error as problem:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            print("a signal handler may not" in str(problem), accounts.to_numpy().sum())
+    """
+    assert script(program).split() == ["True", "200000"]
 
 
 @pytest.mark.skipif(not shutil.which("mpirun"), reason="needs MPI")

@@ -79,10 +79,25 @@ void core::await_backlog() noexcept {
   }
 }
 
+void core::run_handlers(const std::function<void()>& handlers) {
+  in_handlers_ = true;
+  try {
+    handlers();
+  } catch (...) {
+    in_handlers_ = false;
+    throw;
+  }
+  in_handlers_ = false;
+}
+
 /// The worker needs the lock for its batches, so the wait for those comes first.
 std::unique_lock<std::recursive_mutex> core::lock() {
   const transaction_scope not_in_a_body;
   if (!has_turn()) backlog_->on_cpu().wait();
+  else if (in_handlers_)
+    throw error(
+        "a signal handler may not use a runtime whose batch is under way: raise an exception, and "
+        "use the runtime where that is caught");
   return std::unique_lock(mutex_);
 }
 

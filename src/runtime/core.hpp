@@ -34,6 +34,8 @@ class core {
   backlog& ahead() const { return *backlog_; }
   /// Waits for the asynchronous batches so far, unless this thread has the turn.
   void await_backlog() noexcept;
+  /// For `batch::between_launches`. Transactions may be half done, so `handlers` get no turn.
+  void run_handlers(const std::function<void()>& handlers);
 
   /// The sole use of a core, on one stream: batches and copies take turns. A turn that its thread
   /// takes within another is part of that, and has its stream.
@@ -91,6 +93,7 @@ class core {
   std::unique_ptr<cluster> ranks_;
   word abandoned_reported_ = 0;
   bool shared_ = false;
+  bool in_handlers_ = false;
   std::unique_ptr<backlog> backlog_;  ///< last, since its batches use all the rest
 };
 

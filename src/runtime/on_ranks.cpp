@@ -20,6 +20,7 @@ constexpr u32 batches_between_trials = 4;
 void run_epochs(site& at, homes& served, epoch_driver& epochs, extent inputs, bool in_order) {
   u32 poor = 0;
   for (word next = inputs.first; next < inputs.end();) {
+    if (at.work->between_launches) at.work->between_launches();
     if (!in_order && poor == most_poor_epochs)
       return served.run_plainly({.first = next, .count = inputs.end() - next});
     const epoch_report made = epochs.run_in_order(next, inputs.end() - next);

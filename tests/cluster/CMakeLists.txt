@@ -1,5 +1,6 @@
 add_test_program(test_cluster
   admission_test.cpp
+  interruption_test.cpp
   partition_test.cpp
   placement_test.cpp
   ranks_test.cu

@@ -58,7 +58,7 @@ struct batch {
   /// Each write stands for many commits, so the replicas must have it before any stale read.
   bool collapses_versions = false;
   batch_options options;
-  /// Unless empty, it is called between a lone rank's rounds and epochs, and between generations of
+  /// Unless empty, it is called between rounds, epochs, steps and generations of
   /// tasks. It may throw to stop the batch. The transactions that have committed stay so.
   std::function<void()> between_launches;
 

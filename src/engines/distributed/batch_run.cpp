@@ -4,6 +4,7 @@
 // owned, no message is in flight, and every input has ended or waits on its submitter.
 #include <algorithm>
 #include <bit>
+#include <exception>
 #include <utility>
 
 #include "engines/distributed/admission.hpp"
@@ -159,9 +160,16 @@ class cluster::batch_run {
       const u32 entries = wanted_.entries;
       if (pace.wants_turns()) take_turns(pace);
       else run_side_by_side(pace);
+      if (last().interrupted != 0) throw_interruption();
       needed_long_sets_ = wanted_.entries > entries || std::exchange(long_sets_, 0) != 0;
       if (cramped_ != 0) make_room(std::exchange(cramped_, 0));
     } while (last().waiting != 0);
+  }
+
+  void throw_interruption() const {
+    together(link(), [&] {
+      if (interruption_) std::rethrow_exception(interruption_);
+    });
   }
 
   void make_room(u32 anchor) {
@@ -227,8 +235,8 @@ class cluster::batch_run {
       const bool too_long = wanted_.entries > slot_shape::fewest_entries &&
                             steps_without_need > steps_before_shortening;
       if (starting && too_long) shorten_sets();
-      starting =
-          starting && !too_long && !outgrown_ && !pace.wants_turns() && !owner_->policy_.pending();
+      starting = starting && !too_long && !must_end_pass() && !pace.wants_turns() &&
+                 !owner_->policy_.pending();
     } while (last().unsettled != 0 || (starting && last().waiting != 0));
   }
 
@@ -256,14 +264,22 @@ class cluster::batch_run {
         decided += last().finished();
       } while (last().unsettled != 0);
       pace.observe_turn(decided, ranks_.steps() - first_step);
-    } while (pace.wants_turns() && last().waiting != 0 && !outgrown_);
+    } while (pace.wants_turns() && last().waiting != 0 && !must_end_pass());
   }
+
+  bool must_end_pass() const { return outgrown_ || last().interrupted != 0; }
 
   void shorten_sets() {
     wanted_.entries = std::max(slot_shape::fewest_entries, wanted_.entries / slot_shape::growth);
   }
 
-  void run_step(const orders& told) {
+  void run_step(orders told) {
+    try {
+      if (work_->between_launches && !interruption_) work_->between_launches();
+    } catch (const std::exception&) {
+      interruption_ = std::current_exception();  // What is under way must end first.
+    }
+    told.interrupted = interruption_ != nullptr;
     ranks_.step(told);
     if (const auto array = static_cast<u32>(last()[counter::blamed]); array != 0)
       owner_->conflicts_.add(reinterpret_cast<word>(object_key::address_of_array(array)),
@@ -296,6 +312,7 @@ class cluster::batch_run {
   word long_sets_ = 0;
   bool needed_long_sets_ = false;
   u32 turn_ = 0;
+  std::exception_ptr interruption_;
 };
 
 std::vector<word> agree_on_batch(transport& link, const batch& work,

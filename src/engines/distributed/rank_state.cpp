@@ -24,6 +24,7 @@ void step_report::add(const step_report& other) {
   unswept += other.unswept;
   retries += other.retries;
   unsettled += other.unsettled;
+  interrupted += other.interrupted;
   nearness = std::max(nearness, other.nearness);
 }
 
@@ -216,6 +217,7 @@ step_report rank_state::report(const orders& told, const step& plan, const u32* 
     mine.nearness = cluster_.ranks - ((rank_ + cluster_.ranks - 1 - told.turn) % cluster_.ranks);
   mine.unswept = told.sweep_once && !swept_ ? 1 : 0;
   mine.unsettled = under_way_ + used_slots_ + unacknowledged_.size();
+  mine.interrupted = told.interrupted ? 1 : 0;
   return mine;
 }
 

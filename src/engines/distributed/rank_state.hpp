@@ -14,11 +14,11 @@ namespace txlane::detail {
 /// What every rank is told to do in a step.
 struct orders {
   u32 pace = 0;
-  u32 sweep = 0;  ///< how many objects to look over for changes
-  bool sweep_once =
-      false;      ///< the sweep ends after the last array, where else it would start again
-  u32 turn = 0;   ///< the rank whose turn it is, or last was
-  u32 chain = 0;  ///< unless 0, that rank begins a chain of up to this many inputs
+  u32 sweep = 0;             ///< how many objects to look over for changes
+  bool sweep_once = false;   ///< it does not start again after the last array
+  u32 turn = 0;              ///< the rank whose turn it is, or last was
+  u32 chain = 0;             ///< unless 0, that rank begins a chain of up to this many inputs
+  bool interrupted = false;  ///< this process wants the batch to stop
 };
 
 /// One of several equal parts of each rank's inputs.
@@ -31,13 +31,14 @@ struct slice {
 /// Sums over all ranks after a step. It travels as words.
 struct step_report {
   std::array<word, counters> counts{};
-  word waiting = 0;    ///< inputs yet to start
-  word unswept = 0;    ///< ranks that have yet to sweep their arrays once
-  word retries = 0;    ///< those of the inputs that have started before
-  word unsettled = 0;  ///< inputs under way, busy slots, and refreshes and parcels in flight
-  // These are maxima, as are the counters `widest`, `blamed` and `cramped`.
-  word nearness =
-      0;  ///< how soon after `turn` comes a rank with inputs waiting, from 1 to the ranks
+  word waiting = 0;      ///< inputs yet to start
+  word unswept = 0;      ///< ranks that have yet to sweep their arrays once
+  word retries = 0;      ///< those of the inputs that have started before
+  word unsettled = 0;    ///< inputs under way, busy slots, and refreshes and parcels in flight
+  word interrupted = 0;  ///< ranks that want the batch to stop
+  // The next is a maximum, as are the counters `widest`, `blamed` and `cramped`.
+  /// How soon after `turn` comes a rank with inputs waiting, from 1 to the ranks.
+  word nearness = 0;
 
   word operator[](counter which) const { return counts.at(static_cast<size_t>(which)); }
   word finished() const {
