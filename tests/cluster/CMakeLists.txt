@@ -6,7 +6,8 @@ add_test_program(test_cluster
   ranks_test.cu
   read_ahead_test.cpp
   replica_policy_test.cpp
-  replicas_test.cu)
+  replicas_test.cu
+  shared_object_test.cu)
 
 if(TXLANE_HAS_MPI)
   # Its tests are collective, so test_command starts it whole, under mpirun.

@@ -80,6 +80,11 @@ TEST_P(histories, on_many_ranks_agree_with_the_reported_order) {
   expect_clean_on_ranks({.where = GetParam(), .how = driver::mixed_batch, .ordered = true});
 }
 
+TEST_P(histories, on_many_ranks_are_serializable_by_member) {
+  expect_clean_on_ranks(
+      {.where = GetParam(), .how = driver::update_batch, .ordered = true, .members = true});
+}
+
 TEST_P(histories, on_many_ranks_are_serializable_with_local_epochs) {
   expect_clean_on_ranks(
       {.where = GetParam(), .how = driver::update_batch, .ordered = true, .epoch = 500});

@@ -44,12 +44,18 @@ struct actor {
     return agree ? value.copies[0] : stamp{.writer = stamp::torn};
   }
 
+  TXLANE_FN member_ref<stamp> member(std::uint32_t object) const {
+    return wide[object / 3].field(&wide_stamp::copies)[object % 3];
+  }
+
   TXLANE_FN stamp get(read_transaction& tx, std::uint32_t object) const {
+    if (chosen.members) return tx.read(member(object));
     return is_wide(object) ? whole(tx.read(wide[object])) : tx.read(narrow[object]);
   }
 
   TXLANE_FN void put(transaction& tx, std::uint32_t object, stamp value) const {
-    if (is_wide(object)) tx.write(wide[object], {{value, value, value}});
+    if (chosen.members) tx.write(member(object), value);
+    else if (is_wide(object)) tx.write(wide[object], {{value, value, value}});
     else tx.write(narrow[object], value);
   }
 
@@ -193,7 +199,7 @@ history record(const scenario& chosen) {
               .max_replicas = chosen.max_replicas});
   const app::plain_device raw(chosen.where);
   const array<stamp> narrow(rt, chosen.objects);
-  const array<wide_stamp> wide(rt, chosen.objects);
+  const array<wide_stamp> wide(rt, chosen.members ? (chosen.objects + 2) / 3 : chosen.objects);
   const app::device_vector<recorded_transaction> records(raw, count);
   const app::device_vector<detail::word> clock(raw, 1);
   const app::device_vector<recorded_transaction> attempts(raw, 4 * count);
@@ -227,7 +233,9 @@ history record(const scenario& chosen) {
   recorded.final_values = narrow.to_vector();
   const std::vector<wide_stamp> wide_values = wide.to_vector();
   for (std::uint32_t object = 0; object < chosen.objects; ++object) {
-    if (self.is_wide(object)) recorded.final_values[object] = actor::whole(wide_values[object]);
+    if (chosen.members) recorded.final_values[object] = wide_values[object / 3].copies[object % 3];
+    else if (self.is_wide(object))
+      recorded.final_values[object] = actor::whole(wide_values[object]);
   }
   return recorded;
 }

@@ -26,6 +26,7 @@ struct scenario {
   std::uint32_t outbox_capacity = 0;
   std::uint32_t epoch = 0;  ///< as in detail::processes
   std::uint32_t replica_evidence = 0;
+  bool members = false;  ///< whether the objects are the members of wide rows
 };
 
 history record(const scenario& chosen);

@@ -57,19 +57,28 @@ struct member_program {
   std::uint32_t objects;
   std::uint32_t longest;
   std::uint32_t allowed;
+  /// Unless 0, it first uses a counter in each half of the objects, and then only this many objects
+  /// of one half. On two ranks it then shares them.
+  std::uint32_t hot = 0;
 
   TXLANE_DETAIL_EITHER_SIDE
   template <class Tx, class Tables>
   TXLANE_FN std::uint32_t run(Tx& tx, const Tables& db, unsigned input) const {
     app::random_stream random(seed, input);
     std::uint32_t carry = input;
+    const std::size_t first = hot != 0 ? input % 2 * objects / 2 : 0;
+    if (hot != 0) {
+      tx.add(db.counters[first + hot + input], 1);
+      tx.add(db.counters[(objects / 2) - first + hot + input], 1);
+    }
     for (std::uint64_t steps = 1 + random.below(longest); steps > 0; --steps) {
       std::uint64_t op = 0;
       do {
         op = random.below(15);
       } while (((allowed >> op) & 1U) == 0);
       // Some keys depend on the answers so far.
-      const std::size_t i = (random.next() + (random.below(4) == 0 ? carry : 0)) % objects;
+      const std::size_t key = random.next() + (random.below(4) == 0 ? carry : 0);
+      const std::size_t i = first + (key % (hot != 0 ? hot : objects));
       carry = (carry * 31) + step(tx, db, op, i, static_cast<std::int8_t>(random.below(9)), carry);
     }
     return carry;
@@ -210,6 +219,20 @@ TEST_P(members, and_verbs_that_commute_match_a_serial_run) {
       }
     }
   });
+}
+
+TEST_P(members, that_cross_ranks_together_match_a_serial_run) {
+  constexpr std::array<std::uint32_t, 4> mixes{other_members, additions | numbers | cancels,
+                                               all_ops & ~whole_objects, all_ops};
+  std::uint64_t seed = 0;
+  for (const std::uint32_t outbox : {0U, 4U}) {
+    runtime rt({.scramble_seed = 1, .devices = 1, .outbox_capacity = outbox},
+               {.device = GetParam(), .ranks = 2});
+    for (const std::uint32_t mix : mixes) {
+      for (const std::uint32_t hot : {2U, 12U})
+        expect_like_model(rt, {++seed, 8192, 5, mix, hot}, 1200 / shortened_by);
+    }
+  }
 }
 
 /// As TPC-C's New-Order and Payment use a district.

@@ -4,7 +4,7 @@
 // changes only together with the version. So two sights of one version are of one value.
 //
 //   narrow, up to 8 bytes:  | shadow | value |
-//   wide:                   | shadow | unused | value of even versions | value of odd versions |
+//   wide:                   | shadow | spare | value of even versions | value of odd versions |
 //   shadow:                 | version: 40 | writer: 1 | owner: 23 |
 #pragma once
 

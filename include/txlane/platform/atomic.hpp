@@ -86,6 +86,14 @@ TXLANE_DETAIL_INLINE word fetch_or(word* at, word bits) {
 #endif
 }
 
+TXLANE_DETAIL_INLINE void clear_bits(word* at, word bits) {
+#ifdef __CUDA_ARCH__
+  atomicAnd(at, ~bits);
+#else
+  __atomic_fetch_and(at, ~bits, __ATOMIC_SEQ_CST);
+#endif
+}
+
 /// Flips these bits, beside threads that flip others.
 TXLANE_DETAIL_INLINE void flip_bits(word* at, word bits) {
 #ifdef __CUDA_ARCH__

@@ -10,6 +10,9 @@ namespace {
 
 /// Waking another CPU thread costs about as much as this many items.
 constexpr u32 items_for_a_thread = 512;
+/// What runs learn about sharing an array lasts this long. Learning it again costs a step's
+/// replays.
+constexpr word steps_in_an_era = 32;
 
 }  // namespace
 
@@ -240,6 +243,7 @@ void device_ranks::take_bags() {
 void device_ranks::start_step(const orders& told, word number, std::vector<parcel>& arrived) {
   take_bags();
   plan_.number = number;
+  if (number % steps_in_an_era == 0) ++plan_.era;
 
   fetch_far_messages(arrived);
   for (const parcel& one : arrived) {

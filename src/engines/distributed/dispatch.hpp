@@ -4,7 +4,7 @@
 // is. So a full outbox makes it try the rest in the next step, and nothing is lost or sent twice.
 #pragma once
 
-#include <txlane/engines/distributed/home.hpp>
+#include <txlane/engines/distributed/shared_object.hpp>
 
 namespace txlane::detail {
 
@@ -15,6 +15,7 @@ class dispatch {
 
   TXLANE_DETAIL_INLINE void run() {
     const slot_stage before = state_.at;
+    if (state_.sharing != 0) leave_shared();
     if (before == slot_stage::asking && post_asks()) state_.at = slot_stage::waiting;
     if (state_.at == slot_stage::ending && release_all()) end();
     // Two that made each other lose would do so again if they woke together.
@@ -34,6 +35,23 @@ class dispatch {
  private:
   /// After this many, an input goes back to its submitter, which starts fewer when many lose.
   static constexpr u32 most_losses = 6;
+
+  /// It needs no outbox, so no hold outlasts its step.
+  TXLANE_DETAIL_INLINE void leave_shared() {
+    TXLANE_DETAIL_NO_UNROLL
+    for (u32 entry = 0; entry < state_.count; ++entry) {
+      const entry_head head = slot_.head(entry);
+      if (head.is() != reply::shared) continue;
+      const shared_object object(here_, slot_, entry, head.key());
+      // Its replay would have to win that piece again, against runs that will only be parked too.
+      if (state_.ended == fate::parked && object.has_a_piece_alone())
+        shared_object::prefer_owning(here_, *here_.part_of(head.key()));
+      object.leave(state_.ended == fate::alive && head.has(entry_head::written));
+      slot_.set(entry, head.with(reply::released));
+    }
+    state_.sharing = 0;
+    ++state_.lapses;
+  }
 
   TXLANE_DETAIL_INLINE bool post_asks() {
     for (u32 entry = 0; entry < state_.count; ++entry) {

@@ -1,8 +1,7 @@
 // TPC-C's five transactions, on txlane's public interface. Clause numbers are the specification's.
 //
-// On several ranks an update runs at the home of its first row, and owns its rows while it waits
-// for another rank's. So each starts with a quiet row of its own warehouse, and takes the rows that
-// all of the warehouse's requests need last.
+// On several ranks an update runs at the home of its first row, and is replayed for each row of
+// another rank. So each starts with a row of its own warehouse, and takes an order number last.
 #pragma once
 
 #include <txlane/txlane.hpp>

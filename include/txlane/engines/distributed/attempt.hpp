@@ -3,12 +3,14 @@
 // A run that misses an object is parked at that access. When the objects that it asked for have
 // arrived, the body is replayed from the top.
 //
-// Invariant: an update is handed only values of objects that it owns, and it gives nothing up
-// unless it has ended or drops all its writes. A strict reader runs only while no update does.
+// Invariant: an update is handed only values that it owns or holds, and it gives nothing up unless
+// its run has ended and its writes commit or are dropped. A strict reader runs only while no update
+// does.
 #pragma once
 
 #include <txlane/engines/distributed/chain.hpp>
 #include <txlane/engines/distributed/run.hpp>
+#include <txlane/engines/distributed/shared_object.hpp>
 
 namespace txlane::detail {
 
@@ -46,6 +48,38 @@ class distributed_attempt : public rank_run<distributed_attempt> {
     }
     return doing != verb::peek && latest_.has(entry_head::written) ? slot_.after(entry_)
                                                                    : slot_.before(entry_);
+  }
+
+  /// The same for a member of a wide object that the run can share, and otherwise null.
+  TXLANE_DETAIL_GPU_INLINE spaced open_shared(member_request to, bool stores) {
+    if (!updating_ || strict() || state_.owns_all != 0 || state_.lapses == most_lapses) return {};
+    const word key = key_of(to.whole(to.doing));
+    if (key == 0 || key == latest_key_) return {};
+    const part& of = *here_.part_of(key);
+    if (!of.own.has(object_key::index(key))) return {};
+    const u32 entry = slot_.find(key, state_.count);
+    entry_head head =
+        entry == state_.count ? entry_head::of(key).with(reply::released) : slot_.head(entry);
+    const bool joins = head.is() == reply::released && to.doing >= verb::read &&
+                       state_.count - guesses_ < max_objects_per_transaction &&
+                       shared_object::suits(here_, of);
+    if (!joins && head.is() != reply::shared) return {};
+    if (entry == state_.count) {
+      const fate obstacle = make_room(to.words());
+      if (obstacle != fate::alive) stop(obstacle);
+    }
+    const shared_object object(here_, slot_, entry, key);
+    if (to.doing == verb::peek) return object.committed();
+    if (joins && !object.join()) lose_at(head);
+    if (joins || stores) {
+      head.bits |= stores ? entry_head::written : 0;
+      slot_.set(entry, head.with(reply::shared));
+      if (entry == state_.count) ++state_.count;
+      state_.sharing = 1;
+    }
+    const spaced words = object.open(to.bytes, to.doing, head.has(entry_head::written));
+    if (words.first == nullptr) lose_at(head);
+    return words;
   }
 
   /// The object is asked for with the next one that the run misses.
@@ -119,7 +153,21 @@ class distributed_attempt : public rank_run<distributed_attempt> {
   }
 
  private:
+  /// What a replay reads afresh may lead it to other objects each time, so in the end it owns all.
+  static constexpr u32 most_lapses = 7;
+
   TXLANE_DETAIL_INLINE bool strict() const { return state_.doubts == most_doubts; }
+
+  [[noreturn]] TXLANE_DETAIL_INLINE void lose_at(entry_head blamed) {
+    latest_ = blamed;
+    stop(fate::conflict);
+  }
+
+  /// A replay that went another way has left entries that do not count.
+  TXLANE_DETAIL_INLINE fate past_the_limit() const {
+    if (state_.chained != 0) return fate::no_room;
+    return state_.lapses != 0 ? fate::escalated : fate_of(status::access_limit);
+  }
 
   /// A replay scouts afresh what this rank holds, which keeps a long search out of the access set.
   TXLANE_DETAIL_INLINE spaced scout_without_entry(word key, u32 words) const {
@@ -142,14 +190,17 @@ class distributed_attempt : public rank_run<distributed_attempt> {
     latest_ = fresh ? entry_head::of(key) : slot_.head(entry_);
     const bool ready = latest_.is() == reply::granted && latest_.wants() >= wanted;
     if (ready && !latest_.has(entry_head::guessed)) return fate::alive;
+    if (latest_.is() == reply::shared) {
+      shared_object::prefer_owning(here_, *here_.part_of(key));
+      return fate::parked;
+    }
 
     fate obstacle = fresh ? make_room(words) : fate::alive;
     if (obstacle != fate::alive) return obstacle;
     if (fresh) ++state_.count;
     else if (latest_.has(entry_head::guessed)) --guesses_;
     latest_.bits &= ~entry_head::guessed;
-    if (state_.count - guesses_ > max_objects_per_transaction)
-      obstacle = state_.chained == 0 ? fate_of(status::access_limit) : fate::no_room;
+    if (state_.count - guesses_ > max_objects_per_transaction) obstacle = past_the_limit();
     else if (!ready) obstacle = obtain(*here_.part_of(key), words, wanted);
     slot_.set(entry_, latest_);
     return obstacle;
@@ -162,8 +213,7 @@ class distributed_attempt : public rank_run<distributed_attempt> {
       return fate::no_room;
     }
     if (state_.count != shape.entries) return fate::alive;
-    if (state_.chained != 0) return fate::no_room;
-    if (shape.entries == slot_shape::most_entries) return fate_of(status::access_limit);
+    if (state_.chained != 0 || shape.entries == slot_shape::most_entries) return past_the_limit();
     fetch_add(here_.tally(counter::outgrown), 1);
     return fate::no_room;
   }
@@ -174,7 +224,10 @@ class distributed_attempt : public rank_run<distributed_attempt> {
     const reply last = latest_.is();
     home_object::sight seen{.is = reply::unasked, .value = {}};
     if (of.own.has(index)) {
-      seen = home_object(here_, of, latest_.key(), words).serve(wanted);
+      const home_object object(here_, of, latest_.key(), words);
+      seen = object.serve(wanted);
+      if (seen.is == reply::refused && words > 1 && object.is_shared())
+        shared_object::prefer_owning(here_, of);
     } else if (latest_.wants() >= wanted && (last == reply::refused || last == reply::missing)) {
       seen.is = last;  // a peek too, or it would wipe the refusal of a later read
     } else if (word* copy =

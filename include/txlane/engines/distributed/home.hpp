@@ -5,7 +5,7 @@
 // While an array is suspended nobody reads its replicas, and `behind` only says that they lack
 // something. tests/cluster/kodtm.pml is a model of this file and of the phases that call it.
 //
-//   shadow:  | odd: 1 | behind + odd: 39 | owned: 1 | ... | sending: 1 |
+//   shadow:  | odd: 1 | behind + odd: 39 | owned: 1 | shared: 1 | ... | sending: 1 |
 //
 // The top 40 bits are the version of core/cell.hpp, and between passes the rest are zero. So the
 // locking engine can use the same cells, and its commits count. `odd` lets `behind` fall while the
@@ -27,7 +27,7 @@ class home_object {
         key_(key),
         words_(words),
         eager_(of.eager || here.plan->eager),
-        bounded_(here.replicated() && !of.suspended) {}
+        bounded_(here.keeps_bound(of)) {}
   TXLANE_DETAIL_INLINE home_object(rank_view here, const part& of, word key)
       : home_object(here, of, key, of.words) {}
 
@@ -47,8 +47,35 @@ class home_object {
       return {.is = reply::lagging, .value = {}};
     }
     if (owning && (tag & owned) == 0) tag = fetch_or(&at_->tag, owned);
-    return {.is = owning && (tag & owned) != 0 ? reply::refused : reply::granted,
+    return {.is = owning && (tag & (owned | shared)) != 0 ? reply::refused : reply::granted,
             .value = value_at(tag)};
+  }
+
+  // The next five are for a wide object that needs no K bound. While it is shared nobody owns it,
+  // and `owned` shows only that some have tried.
+
+  /// False if it is owned.
+  TXLANE_DETAIL_INLINE bool share() const {
+    while (true) {
+      const word tag = load(&at_->tag);
+      if ((tag & (owned | shared)) != 0) return (tag & shared) != 0;
+      if (compare_exchange(&at_->tag, tag, tag | shared)) return true;
+    }
+  }
+
+  TXLANE_DETAIL_INLINE bool is_shared() const { return (load(&at_->tag) & shared) != 0; }
+  /// Zero unless it is shared.
+  TXLANE_DETAIL_INLINE word* record_of_holds() const { return &at_->value; }
+  TXLANE_DETAIL_INLINE spaced value() const { return value_at(load_cached(&at_->tag)); }
+
+  /// All who share it call this in one phase. A change in place keeps the version's parity.
+  TXLANE_DETAIL_INLINE void stop_sharing(bool changed) const {
+    if (changed && here_.replicated()) {
+      note_change();
+      change_tag(2 * shadow::one_version);
+    }
+    store(record_of_holds(), 0);
+    clear_bits(&at_->tag, owned | shared);
   }
 
   /// Gives the object up, with a new value if there is one.
@@ -58,7 +85,7 @@ class home_object {
     const bool plain = words_ == 1 && !bounded_;
     if (value.first == nullptr)
       return plain && !here_.replicated() ? store(&at_->tag, 0) : change_tag(word{0} - owned);
-    here_.note_use(key_, use::changes, eager_ ? larger(here_.plan->refresh_at, 1U) : 1);
+    note_change();
     if (plain)
       return whole::store(at_,
                           {.tag = here_.replicated() ? shadow::one_version : 0, .value = value[0]});
@@ -80,6 +107,7 @@ class home_object {
 
  private:
   static constexpr word owned = shadow::writer;
+  static constexpr word shared = owned / 2;
   /// One refresh of an object is under way at a time, so a replica never goes back.
   static constexpr word sending = 1;
 
@@ -96,6 +124,10 @@ class home_object {
     const word odd = load(&at_->tag) >> odd_shift;
     const word next = (odd + versions) % 2;
     return ((next - odd - versions) * shadow::one_version) + (versions << odd_shift);
+  }
+
+  TXLANE_DETAIL_INLINE void note_change() const {
+    here_.note_use(key_, use::changes, eager_ ? larger(here_.plan->refresh_at, 1U) : 1);
   }
 
   TXLANE_DETAIL_INLINE void change_tag(word by) const { fetch_add(&at_->tag, by); }

@@ -46,6 +46,7 @@ enum class reply : unsigned char {
   lagging,  ///< another version would leave a replica K behind
   missing,  ///< its home has destroyed the array
   released,
+  shared,  ///< the run holds members of it, until the end of this step
 };
 
 /// How a transaction's last run ended. The first values are those of `status`.

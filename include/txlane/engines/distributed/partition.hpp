@@ -49,10 +49,11 @@ struct alignas(16) part {
   extent own;
   extent group;
   cell* cells = nullptr;
-  word* replicas = nullptr;  ///< bare values of the rest of `group`, in order
-  word size = 0;             ///< of the whole array; 0 where there is none
-  word reciprocal = 0;       ///< (2^64 - 1) / size
-  word token = 0;            ///< that its refs have
+  word* replicas = nullptr;    ///< bare values of the rest of `group`, in order
+  word size = 0;               ///< of the whole array; 0 where there is none
+  word reciprocal = 0;         ///< (2^64 - 1) / size
+  word token = 0;              ///< that its refs have
+  mutable word contested = 0;  ///< the kernels' own: see shared_object.hpp
   u32 ranks = 0;
   u32 words = 0;           ///< of an object
   bool eager = false;      ///< every change goes to the replicas at once

@@ -34,15 +34,19 @@ class rank_attempt {
   }
 
   static TXLANE_DETAIL_APART void read_member(rank_attempt* self, member_request to, word* value) {
-    const spaced object = open(self, to.whole(smaller(to.doing, verb::read)));
+    spaced object = self->shared(to, false);
+    if (object.first == nullptr) object = open(self, to.whole(smaller(to.doing, verb::read)));
     extract_bytes(to.bytes, [&](u32 i) { return object[i]; }, value);
   }
 
   static TXLANE_DETAIL_APART void write_member(rank_attempt* self, member_request to,
                                                const word* value) {
-    const spaced before = open(self, to.whole(verb::read));
-    const spaced after = open(self, to.whole(verb::write));
-    if (before.first != after.first) copy_words(after, before, to.words());
+    spaced after = self->shared(to, true);
+    if (after.first == nullptr) {
+      const spaced before = open(self, to.whole(verb::read));
+      after = open(self, to.whole(verb::write));
+      if (before.first != after.first) copy_words(after, before, to.words());
+    }
     copy_bytes({0, to.bytes.count}, resting_words{value}, after, to.bytes.first);
   }
 
@@ -86,6 +90,15 @@ class rank_attempt {
   }
 
  private:
+  TXLANE_DETAIL_INLINE spaced shared(member_request to, bool stores) {
+    return in_slot_ && to.words() > 1 ? open_shared(this, to, stores) : spaced{};
+  }
+
+  static TXLANE_DETAIL_APART spaced open_shared(rank_attempt* self, member_request to,
+                                                bool stores) {
+    return self->parked_.open_shared(to, stores);
+  }
+
   static TXLANE_DETAIL_APART spaced open(rank_attempt* self, request to) {
     return self->in_slot_ ? self->parked_.open_checked(to) : self->routing_.open_checked(to);
   }

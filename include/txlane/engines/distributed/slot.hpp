@@ -1,7 +1,8 @@
 // A slot holds one transaction on the rank that runs it: input, access set and result.
 //
 // Invariant: the set keeps each object's first-read value in `before` for as long as the attempt
-// lasts, and only a run's own writes in `after`. So every replay starts from the same values.
+// lasts, and only a run's own writes in `after`. So every replay starts from the same values, but
+// for those of shared objects.
 //
 // Word i of all slots lies together, so that neighbouring lanes touch neighbouring words:
 //   | state | origin | place | input ... | result ... | entries ... | index ... |
@@ -92,6 +93,8 @@ struct alignas(sizeof(word)) slot_state {
   u32 has_guessed : 1 = 0;
   u32 chained : 1 = 0;   ///< earlier inputs have ended on this access set
   u32 answered : 1 = 0;  ///< its submitter needs no result
+  u32 sharing : 1 = 0;   ///< this step's run holds members
+  u32 lapses : 3 = 0;    ///< runs that were parked, and so had to give members up
 
   TXLANE_DETAIL_INLINE bool runnable() const { return at == slot_stage::waiting && awaited == 0; }
 };

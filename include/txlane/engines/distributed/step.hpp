@@ -92,6 +92,7 @@ struct step {
   u32 most_behind = 0;       ///< K - 1
   u32 refresh_at = 0;        ///< how far behind an object's replicas are when it is sent
   word number = 0;
+  word era = 0;  ///< rises with each batch, and every few dozen steps
 
   // Tables and memory, one share for each of the device's ranks.
   const part* parts = nullptr;
@@ -167,6 +168,9 @@ struct rank_view {
 
   TXLANE_DETAIL_INLINE u32 rank() const { return plan->first_rank + local; }
   TXLANE_DETAIL_INLINE bool replicated() const { return rank() < plan->replicated_ranks; }
+  TXLANE_DETAIL_INLINE bool keeps_bound(const part& of) const {
+    return replicated() && !of.suspended;
+  }
 
   /// Null if this rank has no such object.
   TXLANE_DETAIL_INLINE const part* part_of(word key) const {
