@@ -77,23 +77,26 @@ def test_ctrl_c_stops_a_batch_between_transactions(script, device):
 def test_a_signal_handler_cannot_see_ranks_in_mid_batch(script, device):
     program = f"""
         import signal
-        import numpy as np, txlane
-        from bodies import pay, transfers
+        import txlane
+
+        @txlane.transaction
+        def move(accounts, i):
+            accounts[i % 500] -= 1
+            accounts[500 + i % 499] += 1
 
         rt = txlane.Runtime("{device}", ranks=2)
-        accounts = rt.array(np.full(2000, 100))
-        rt.update(pay, accounts, *transfers(1, 2000, 1))
-        columns = transfers(2 * 10**6, 2000, 2)
+        accounts = rt.array([0] * 1000)
+        rt.update(move, accounts, range(1))
         signal.signal(signal.SIGALRM, lambda *_: accounts.to_numpy())
         signal.setitimer(signal.ITIMER_REAL, 0.2, 0.2)
         try:
             while True:
-                rt.update(pay, accounts, *columns)
+                rt.update(move, accounts, range(10**7))
         except txlane.Error as problem:
             signal.setitimer(signal.ITIMER_REAL, 0)
             print("a signal handler may not" in str(problem), accounts.to_numpy().sum())
     """
-    assert script(program).split() == ["True", "200000"]
+    assert script(program).split() == ["True", "0"]
 
 
 @pytest.mark.skipif(not shutil.which("mpirun"), reason="needs MPI")
@@ -110,12 +113,15 @@ def test_mpi4py_gives_each_process_a_rank(script):
         results = [serially(pay, [expected], transfers(300, 20, rank)) for rank in range(2)]
         assert done.results.tolist() == results[rt.rank]
         assert accounts.to_numpy().tolist() == expected.tolist()
+        raised = []
         for wrong, message in [(np.array([20]), "row 0 failed"), (["a"], "dtype")]:
             try:
                 rt.update(pay, accounts, wrong if rt.rank else [0], [1], [1])
             except txlane.Error as error:
                 assert message in str(error), error
-                print("raised", end=" ")
+                raised.append(message)
+        if everyone := MPI.COMM_WORLD.gather(raised):
+            print(everyone)
     """
     printed = script(
         program,
@@ -125,7 +131,7 @@ def test_mpi4py_gives_each_process_a_rank(script):
         OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
         OMPI_MCA_rmaps_base_oversubscribe="1",
     )
-    assert printed.count("raised") == 4
+    assert printed.strip() == str([["row 0 failed", "dtype"]] * 2)
 
 
 def test_a_forked_child_has_its_own_copy_of_a_cpu_runtime(script):

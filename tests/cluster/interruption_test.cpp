@@ -25,7 +25,7 @@ struct counted_pay {
 std::int64_t interrupt_after(int looks, runtime& rt, const array<std::int64_t>& accounts,
                              const std::vector<transfer>& transfers, bool ordered) {
   using bodies = detail::program<transfer, void, detail::no_body, counted_pay, detail::no_body>;
-  const detail::typed_batch<void, bodies> typed{{{}, {accounts.ref()}, {}}};
+  const detail::typed_batch<void, bodies> typed{.bodies = {{}, {accounts.ref()}, {}}, .failed = {}};
   detail::batch work = typed.erased({.input_order = ordered, .callers_stream = std::nullopt});
   [[maybe_unused]] const auto kept = detail::describe_inputs(work, transfers);
   work.between_launches = [&] {

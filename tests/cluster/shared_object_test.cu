@@ -1,6 +1,4 @@
 // Updates that cross ranks, and use members of one object in the same step.
-#include <numeric>
-
 #include "support/devices.hpp"
 #include "support/threads.hpp"
 
@@ -25,7 +23,7 @@ constexpr unsigned customers = 2000;
 struct town {
   runtime rt;
   array<shop> shops{rt, 2, {.returns = 5, .tax = 3}};
-  array<std::int64_t> debts{rt, 256 * customers};
+  array<std::int64_t> debts{rt, std::size_t{256} * customers};
 
   explicit town(device where, int max_versions = 1)
       : rt({.devices = 1, .replica_evidence = 1},
