@@ -36,7 +36,7 @@ endif()
 # The library and the examples are always compiled as users compile them.
 block()
   if(TXLANE_LIGHT)
-    set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG")
+    set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DTXLANE_DETAIL_UNOPTIMISED -DNDEBUG")
     set(CMAKE_CUDA_FLAGS_RELEASE "-O1 -Ofc=max -DTXLANE_DETAIL_UNOPTIMISED -DNDEBUG")
   endif()
   if(TXLANE_BUILD_COMMAND OR TXLANE_BUILD_TESTS)

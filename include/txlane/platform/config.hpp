@@ -11,12 +11,14 @@
 #include <type_traits>
 #endif
 
+// The light build defines TXLANE_DETAIL_UNOPTIMISED, since no macro of a compiler's tells of -O1 or
+// -Ofc=max. It forces no inlining on the host, where that would triple the time to compile a map.
 #ifdef __CUDACC__
 /// Marks a body, or a function that a body calls, as code for both the GPU and the CPU.
 #if defined(__NVCC__) && defined(__CUDA_ARCH__) && !defined(__CUDACC_DEBUG__)
 // A transaction stays in registers only if its body is inlined. nvcc judges a body's size before it
 // has dropped the code for other engines. For a lambda it ignores this: see late_binder.hpp.
-#ifndef TXLANE_DETAIL_UNOPTIMISED  // No macro of nvcc's tells of -Ofc=max.
+#ifndef TXLANE_DETAIL_UNOPTIMISED
 #define TXLANE_DETAIL_BINDS_LATE true
 #endif
 #define TXLANE_FN __host__ __device__ __attribute__((always_inline))
@@ -24,7 +26,7 @@
 #else
 #define TXLANE_FN __host__ __device__
 #endif
-#ifdef __CUDACC_DEBUG__
+#if defined(__CUDACC_DEBUG__) || (defined(TXLANE_DETAIL_UNOPTIMISED) && !defined(__CUDA_ARCH__))
 // With -G each inlined copy keeps its own variables, and a few maps would take 100 KiB of stack.
 #define TXLANE_DETAIL_INLINE __host__ __device__ inline
 #else
@@ -37,7 +39,8 @@
 #define TXLANE_FN
 // nvcc may lay out a lambda's captures in another order than g++. The tag gives the two compilers'
 // copies of these functions, and of the lambdas in them, different names for the linker.
-#if defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+#if defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__) && \
+    !defined(TXLANE_DETAIL_UNOPTIMISED)
 #define TXLANE_DETAIL_INLINE __attribute__((always_inline, abi_tag("host"))) inline
 #else
 // Nothing prunes the inlined code here, and a body that calls a map would take minutes to compile.
