@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include <txlane/containers/hash_index.hpp>
+#include <txlane/containers/hash_table.hpp>
 
 namespace txlane::detail {
 
@@ -88,11 +89,6 @@ struct move_bucket {
     }
   }
 };
-
-/// Of `hash_source::for_rows`.
-TXLANE_DETAIL_INLINE size_t row_words(size_t entry_words) {
-  return 1 + larger<size_t>(entry_words, 1);
-}
 
 struct insert_row {
   table_at_rest to;

@@ -107,7 +107,7 @@ class hash_map {
   }
 
   void write_rows(const std::vector<value_type>& entries, std::vector<detail::word>& rows) const {
-    rows.resize(entries.size() * (1 + (rules::packed ? 1 : detail::words_of<stored>)));
+    rows.resize(entries.size() * detail::row_words(rules::packed ? 0 : detail::words_of<stored>));
     detail::word* row = rows.data();
     for (const auto& [key, value] : entries) {
       *row++ = keys_.tag_of(key);
@@ -149,17 +149,16 @@ class hash_map {
   std::unique_ptr<detail::hash_table> make_table(
       const runtime& rt, std::optional<std::size_t> capacity,
       const detail::entry_range<value_type>& entries) const {
+    const auto for_rows = [&](const detail::hash_source::row_sink& take) {
+      std::vector<detail::word> rows;
+      entries.for_pieces(rt, [&](const std::vector<value_type>& piece) {
+        write_rows(piece, rows);
+        take(rows.data(), piece.size());
+      });
+    };
     const detail::hash_source source{.count = entries.size(),
                                      .most_on_a_rank = most_on_a_rank(rt, entries),
-                                     .for_rows =
-                                         [&](const detail::hash_source::row_sink& take) {
-                                           std::vector<detail::word> rows;
-                                           entries.for_pieces(
-                                               rt, [&](const std::vector<value_type>& piece) {
-                                                 write_rows(piece, rows);
-                                                 take(rows.data(), piece.size());
-                                               });
-                                         },
+                                     .for_rows = for_rows,
                                      .check_keys = [&] { check_keys(entries.to_vector(rt)); }};
     return std::make_unique<detail::hash_table>(rt, capacity, rules::packed ? 0 : sizeof(stored),
                                                 source);

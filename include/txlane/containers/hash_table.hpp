@@ -42,6 +42,11 @@ class hash_image {
 /// The inverse of stir().
 word unstir(word x);
 
+/// Of `hash_source::for_rows`.
+TXLANE_DETAIL_INLINE size_t row_words(size_t entry_words) {
+  return 1 + larger<size_t>(entry_words, 1);
+}
+
 /// The entries that a table starts with.
 struct hash_source {
   using row_sink = std::function<void(const word* rows, size_t count)>;
