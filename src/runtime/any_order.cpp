@@ -24,6 +24,8 @@ constexpr u32 smallest_chosen_epoch = 1024;
 /// many losses, and with fewer transactions a nanosecond than any epoch has been seen to reach.
 constexpr u32 narrow_share = 8;
 constexpr double best_epoch_rate = 0.5;
+/// In nanoseconds. The cost of starting a round is a small part of it.
+constexpr word long_round = 150'000;
 
 /// An attempt holds an object for some time for each of its accesses. So rounds need no trial where
 /// an epoch has run a chain faster. A trial would flatter them, since they put off the hot inputs.
@@ -70,9 +72,12 @@ class scheduler {
  private:
   /// What the last round of a list has shown.
   struct trouble {
-    bool crowded = false;  ///< most lost, and narrowing will not help
-    bool barren = false;   ///< a lone lane finished nothing, so users' threads are in its way
-    double rate = 0;       ///< the transactions that it finished in a nanosecond
+    bool crowded = false;      ///< most lost, and narrowing will not help
+    bool parallel = false;     ///< it finished more than a lone lane would have
+    bool barren = false;       ///< a lone lane finished nothing, so users' threads are in its way
+    bool only_losers = false;  ///< it took the whole list
+    bool most_lost = false;
+    double rate = 0;  ///< the transactions that it finished in a nanosecond
   };
 
   bool leave_losers() {
@@ -112,8 +117,11 @@ class scheduler {
         return run_long_epoch();
       return run_round(one, may_plan && left >= smallest_epoch);
     }
-    const bool chosen = known_->engine.plans() && left >= smallest_chosen_epoch;
-    const bool rescue = troubles_.at(one).crowded && left >= smallest_epoch;
+    // Those that have lost before would make a trial slow, and say little of the next batch.
+    const bool put_off = known_->engine.on_trial() && troubles_.at(one).only_losers;
+    const bool chosen = known_->engine.plans() && left >= smallest_chosen_epoch && !put_off;
+    const bool rescue =
+        troubles_.at(one).crowded && left >= smallest_epoch && known_->rescues.allowed();
     if (may_plan && (forced_ || (site_->on_gpu() && (chosen || rescue)))) run_epoch(one, chosen);
     else run_round(one, may_plan);
   }
@@ -137,6 +145,7 @@ class scheduler {
     const word took = nanoseconds() - began;
     if (made.untypical && !made.disturbed && made.finished == 0) return;
     trouble& last = troubles_.at(one);
+    if (!chosen && !made.untypical) known_->rescues.note_epoch(made.finished, took, last.rate);
     last.crowded =
         last.crowded && made.crowded && made.finished > last.rate * static_cast<double>(took);
     if (!chosen || made.untypical) return;
@@ -154,7 +163,7 @@ class scheduler {
     trouble& last = troubles_.at(one);
     const round_kind kind = kind_for(one);
     round_admission& width = width_of(kind);
-    const bool lone = last.crowded || last.barren || width.lanes() == 1;
+    const bool lone = (last.crowded && !last.parallel) || last.barren || width.lanes() == 1;
     const u32 wanted = inputs_for(width, lone);
 
     const causes moved_on =
@@ -162,7 +171,9 @@ class scheduler {
     const ring_tail tail = list.tail(site_->device, site_->queue);
     selection inputs = list.front(std::min(wanted, room_after(one)));
     if (!lone && known_->order.spreads()) spread(inputs);
-    const u32 lanes = lanes_for(width, lone);
+    const u32 admitted = lanes_for(width, lone);
+    const bool queues = last.only_losers && last.most_lost && kind == round_kind::general;
+    const u32 lanes = queues ? rounds_.lanes_that_can_wait(admitted) : admitted;
     const tally found = rounds_.run({.kind = kind, .lanes = lanes, .irrevocable = last.barren},
                                     inputs, ~moved_on, tail);
     rounds_.move(inputs, found, moved_on, lists_[general]);
@@ -174,7 +185,8 @@ class scheduler {
                               .attempts = inputs.count - moved,
                               .losses = found.gathered,
                               .nanoseconds = nanoseconds() - began};
-    if (kind == round_kind::short_updates) note_escalations(inputs.count, moved);
+    if (kind == round_kind::short_updates) note_escalations(report, moved);
+    known_->rescues.note_round(report.nanoseconds);
     if (found.cramped != 0) {
       last = {};
       return;
@@ -183,24 +195,36 @@ class scheduler {
     const bool tail_end =
         launched_.at(one) && 2 * inputs.listed > inputs.count && inputs.count < wanted;
     const word finished = report.attempts - report.losses;
-    // Losses call for an epoch only if that can take more than the round has finished.
-    const bool lossy = 2 * report.losses > report.attempts &&
-                       finished < (one == long_ones ? 2 : known_->sizing.count());
-    const bool narrowest = width.at_narrowest() && report.attempts == report.losses;
-    const bool few = tail_end || inputs.count < site_->device->processors();
+    const bool few = tail_end || lanes != admitted || inputs.count < site_->device->processors();
     const double last_rate = last.rate;
-    last = {.crowded = !lone && ((lossy && few) || narrowest),
-            .barren = lone && report.attempts != 0 && report.attempts == report.losses,
-            .rate = static_cast<double>(finished) / static_cast<double>(report.nanoseconds + 1)};
+    last = trouble_in(one, report, lone, few, width.at_narrowest());
     if (one == long_ones && may_plan) known_->long_engine.observe(finished, report.nanoseconds);
     if (one == long_ones) return;  // The width and the order are the others' to choose.
     if (!lone && !known_->order.observe(report)) {
       last = {};
       return;
     }
-    if (tail_end || report.attempts == 0 || (lone && width.lanes() != 1)) return;
+    if (tail_end || lanes != admitted || report.attempts == 0 || (lone && width.lanes() != 1))
+      return;
     if (may_plan && !is_finding_width(last_rate, last.rate)) consider_epochs(report, width);
     width.observe(report);
+  }
+
+  trouble trouble_in(stage one, const round_report& report, bool lone, bool few,
+                     bool narrowest) const {
+    const word finished = report.attempts - report.losses;
+    const bool most_lost = report.losses > finished;
+    // Rounds of long transactions cost little to start, so they may lose more.
+    const bool lasted = site_->on_gpu() && report.nanoseconds > long_round && finished > 1;
+    // Losses call for an epoch only if that can take more than the round has finished.
+    const bool lossy = (lasted ? 8 * finished < report.attempts : most_lost) &&
+                       finished < (one == long_ones ? 2 : known_->sizing.count());
+    return {.crowded = !lone && ((lossy && few) || (narrowest && finished == 0)),
+            .parallel = lasted || (site_->on_gpu() && finished > 16),
+            .barren = lone && report.attempts != 0 && finished == 0,
+            .only_losers = lists_.at(one).size() == report.losses,
+            .most_lost = most_lost,
+            .rate = static_cast<double>(finished) / static_cast<double>(report.nanoseconds + 1)};
   }
 
   static bool is_finding_width(double rate_before, double rate) {
@@ -216,8 +240,9 @@ class scheduler {
 
   round_kind kind_for(stage one) const {
     // Only the general attempt can be irrevocable.
-    return one == short_updates && !troubles_.at(one).barren ? round_kind::short_updates
-                                                             : round_kind::general;
+    return one == short_updates && updates_ == short_updates && !troubles_.at(one).barren
+               ? round_kind::short_updates
+               : round_kind::general;
   }
 
   /// As `round_orders::lanes`.
@@ -236,11 +261,13 @@ class scheduler {
       known_->engine.observe(finished, report.nanoseconds);
   }
 
-  /// Where most outgrow the short kernel, trying it first would only cost time.
-  void note_escalations(u32 attempts, word moved) {
-    tried_short_ += attempts;
+  /// Where most outgrow the short kernel, trying it first would only cost time. A loser may have
+  /// been about to outgrow it, so losers count for little.
+  void note_escalations(const round_report& report, word moved) {
+    fitted_short_ += report.attempts - report.losses;
+    lost_short_ += report.losses;
     outgrew_short_ += moved;
-    if (updates_ == general || tried_short_ < 16 || 2 * outgrew_short_ <= tried_short_) return;
+    if (outgrew_short_ < 16 || outgrew_short_ <= fitted_short_ + (lost_short_ / 8)) return;
     updates_ = general;
     known_->batches_without_short = experience::batches_between_trials;
     lists_[general].take_fresh(lists_[short_updates]);
@@ -272,7 +299,8 @@ class scheduler {
   std::array<trouble, stages> troubles_{};
   std::array<bool, stages> launched_{};
   bool disturbed_ = false;
-  word tried_short_ = 0;
+  word fitted_short_ = 0;
+  word lost_short_ = 0;
   word outgrew_short_ = 0;
 };
 

@@ -37,4 +37,11 @@ void chooser::observe(word finished, word nanoseconds) {
   on_trial_ = !on_trial_;
 }
 
+void rescue_record::note_epoch(word finished, word nanoseconds, double round_rate) {
+  constexpr double rest_factor = 16;
+  const auto took = static_cast<double>(nanoseconds);
+  if (std::exchange(warm_, true) && round_rate * took > static_cast<double>(finished))
+    rest_ = static_cast<word>(rest_factor * (took - (static_cast<double>(finished) / round_rate)));
+}
+
 }  // namespace txlane::detail

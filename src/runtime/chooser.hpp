@@ -14,6 +14,7 @@ class chooser {
   chooser(bool plans_first, word trial) : plans_(plans_first), trial_(trial), budget_(trial) {}
 
   bool plans() const { return plans_; }
+  bool on_trial() const { return on_trial_; }
   /// Of one round or epoch, run the way that was chosen.
   void observe(word finished, word nanoseconds);
   /// For when the better way is known without a trial.
@@ -32,6 +33,20 @@ class chooser {
   word finished_ = 0;
   word timed_ = 0;
   word spent_ = 0;
+};
+
+/// Whether an epoch may take over the few inputs that keep losing in rounds. After one that was
+/// slower than the rounds, they first run for several times as long as it has wasted.
+class rescue_record {
+ public:
+  bool allowed() const { return rest_ == 0; }
+  /// `round_rate` is in transactions a nanosecond.
+  void note_epoch(word finished, word nanoseconds, double round_rate);
+  void note_round(word nanoseconds) { rest_ -= smaller(rest_, nanoseconds); }
+
+ private:
+  bool warm_ = false;  ///< the first epoch loads kernels and allocates
+  word rest_ = 0;
 };
 
 }  // namespace txlane::detail

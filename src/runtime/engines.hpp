@@ -21,6 +21,7 @@ struct experience {
   epoch_sizing long_sizing;  ///< for the unordered transactions that outgrow the others' room
   chooser engine;
   chooser long_engine;
+  rescue_record rescues;
   spreading order;
   std::array<std::optional<round_admission>, 2> widths;  ///< of short rounds, and of general ones
   /// While most updates outgrow the short kernel, this many more batches pass it by.

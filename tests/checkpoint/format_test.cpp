@@ -172,7 +172,7 @@ TEST_F(stored_file, is_refused_after_a_transfer_as_text) {
   EXPECT_THAT([&] { open(whole + "\n"); }, fails_with("1 byte(s) after its end"));
   EXPECT_THAT([&] { open(whole + whole); }, fails_with("after its end"));
   for (const std::string& bytes : {"\xef\xbb\xbf" + whole, "\x89txlane\r" + whole.substr(7),
-                                   "\xc2" + whole, "\x09" + whole.substr(1), std::string("a,b\n")})
+                                   "\xc2" + whole, '\x09' + whole.substr(1), std::string("a,b\n")})
     EXPECT_THAT([&] { open(bytes); }, fails_with("is not a txlane checkpoint"));
 }
 

@@ -20,8 +20,9 @@ function(plant_on_one_rank name sound faulty strict_symptom stale_symptom)
 endfunction()
 
 plant_on_one_rank(dropped_validation "valid = false" "valid = true" "cycle" "K bound")
-plant_on_one_rank(early_release "set_.push(home_->sets, {.at = at,"
-  "(cells.release(at, wide, seen), set_).push(home_->sets, {.at = at," "lost update" "lost update")
+plant_on_one_rank(early_release "return set_.push(owned)"
+  "cells_.release(owned.at, owned.has(set_entry::wide), {shadow::version(owned.seen), owned.value}); return set_.push(owned)"
+  "lost update" "lost update")
 # Readers that check their values only at the end commit nothing wrong. Only a lost attempt shows it.
 plant_fault(late_validation txlane/engines/locking/attempt.hpp "if (!rules_.lives_on) sound();" "" late_validation_test.cpp)
 

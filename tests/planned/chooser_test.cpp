@@ -33,5 +33,19 @@ TEST(chooser, seldom_tries_a_way_that_lost_by_far) {
   EXPECT_LT(share_of_epochs(far, 1000, 1), 0.1);
 }
 
+TEST(rescues, rest_after_an_epoch_that_was_slower_than_rounds) {
+  rescue_record rescues;
+  rescues.note_epoch(10, 5000, 0.1);
+  EXPECT_TRUE(rescues.allowed()) << "the first is slow anyway";
+  rescues.note_epoch(200, 1000, 0.1);
+  rescues.note_epoch(0, 1000, 0);
+  EXPECT_TRUE(rescues.allowed());
+  rescues.note_epoch(10, 1100, 0.1);
+  rescues.note_round(10'000);
+  EXPECT_FALSE(rescues.allowed());
+  rescues.note_round(10'000);
+  EXPECT_TRUE(rescues.allowed());
+}
+
 }  // namespace
 }  // namespace txlane::detail

@@ -14,8 +14,10 @@ add_test_program(test_library
   spreading_test.cpp
   ../locking/admission_test.cpp
   ../locking/object_test.cu
+  ../locking/patience_test.cpp
   ../locking/progress_test.cu
-  ../locking/property_test.cu)
+  ../locking/property_test.cu
+  ../locking/recent_test.cpp)
 target_link_libraries(test_library PRIVATE history_checker)
 if(TXLANE_HAS_CUDA)
   target_sources(test_library PRIVATE graph_test.cu kernel_test.cu)

@@ -65,23 +65,25 @@ class hash_map_ref {
 
   template <class Tx>
   TXLANE_DETAIL_INLINE found<Value> find(Tx& tx, const Key& key) const {
-    return transaction_reader::operate<&hash_map_ref::look_up<Tx>>(*this, tx, key);
+    return typed(transaction_reader::operate<&hash_map_ref::look_up<Tx>>(*this, tx, key));
   }
 
   [[nodiscard]] TXLANE_DETAIL_INLINE insertion insert(transaction& tx, const Key& key,
                                                       const Value& value) const {
-    return transaction_reader::change<&hash_map_ref::put<true, false>>(*this, tx, key, value);
+    return transaction_reader::change<&hash_map_ref::put<true, false>>(*this, tx, key,
+                                                                       to_bits(value));
   }
 
   TXLANE_DETAIL_INLINE insertion insert_or_assign(transaction& tx, const Key& key,
                                                   const Value& value) const {
-    return transaction_reader::change<&hash_map_ref::put<true, true>>(*this, tx, key, value);
+    return transaction_reader::change<&hash_map_ref::put<true, true>>(*this, tx, key,
+                                                                      to_bits(value));
   }
 
   /// False if the key is absent.
   TXLANE_DETAIL_INLINE bool update(transaction& tx, const Key& key, const Value& value) const {
-    return transaction_reader::change<&hash_map_ref::put<false, true>>(*this, tx, key, value) ==
-           insertion::present;
+    return transaction_reader::change<&hash_map_ref::put<false, true>>(
+               *this, tx, key, to_bits(value)) == insertion::present;
   }
 
   /// Inserts an absent key with `delta`.
@@ -91,7 +93,7 @@ class hash_map_ref {
 
   /// Erases the key, and returns the value that it had.
   TXLANE_DETAIL_INLINE found<Value> extract(transaction& tx, const Key& key) const {
-    return transaction_reader::change<&hash_map_ref::take_out>(*this, tx, key);
+    return typed(transaction_reader::change<&hash_map_ref::take_out>(*this, tx, key));
   }
 
   TXLANE_DETAIL_INLINE bool erase(transaction& tx, const Key& key) const {
@@ -107,6 +109,17 @@ class hash_map_ref {
   }
 
  private:
+  /// A value stays in words until the body gets it. Where two ways through the code meet, nvcc
+  /// would give each character of a struct a register.
+  struct in_words {
+    bool present = false;
+    bits<Value> value = to_bits(blank<Value>());
+  };
+
+  static TXLANE_DETAIL_INLINE found<Value> typed(const in_words& got) {
+    return {.present = got.present, .value = from_bits(got.value)};
+  }
+
   static TXLANE_DETAIL_INLINE object_ref<stored> entry_at(const hash_index& index,
                                                           const hash_spot& at) {
     return array_ref<stored>(index.entries, index.buckets.size() * bucket_slots)[at.number()];
@@ -134,13 +147,14 @@ class hash_map_ref {
 
   template <class Tx>
   TXLANE_DETAIL_INLINE hash_spot search(Tx& tx, const hash_index& index, const Key& key,
-                                        found<Value>& old) const {
+                                        in_words& old) const {
     return index.search<false>(tx, keys_.tag_of(key), [&](const hash_spot& at) {
       if constexpr (packed) {
-        old = {.present = true, .value = from_bits(bits<Value>{{at.value()}})};
+        old = {.present = true, .value = {{at.value()}}};
       } else {
         const stored seen = tx.read(entry_at(index, at));
-        if (is_named(tx, seen.name, at, key)) old = {.present = true, .value = seen.value};
+        const bits<Value> value = to_bits(seen.value);
+        if (is_named(tx, seen.name, at, key)) old = {.present = true, .value = value};
       }
       return old.present;
     });
@@ -148,7 +162,7 @@ class hash_map_ref {
 
   template <bool Inserts, bool Assigns>
   static TXLANE_DETAIL_INLINE insertion put(const hash_map_ref& map, transaction& tx,
-                                            const Key& key, const Value& value) {
+                                            const Key& key, const bits<Value>& value) {
     const hash_index index = map.anchor_.table(tx);
     [[maybe_unused]] bits<Key> kept = to_bits(key);  // an equal key may differ from it
     hash_spot got = index.search<false>(tx, map.keys_.tag_of(key), [&](const hash_spot& at) {
@@ -163,19 +177,18 @@ class hash_map_ref {
     if (present && !Assigns) return insertion::present;
     if (!present && !(Inserts && index.claim<false>(tx, got, map.anchor_))) return insertion::full;
     if constexpr (packed) {
-      put_word(got.holds.words, got.slot, to_bits(value).words[0]);
+      put_word(got.holds.words, got.slot, value.words[0]);
     } else {
       const u32 stamp = present ? static_cast<u32>(got.value()) : next_stamp(got);
-      tx.write(entry_at(index, got), {.name = {from_bits(kept), stamp}, .value = value});
+      tx.write(entry_at(index, got), {.name = {from_bits(kept), stamp}, .value = from_bits(value)});
     }
     if (packed || !present) index.store<false>(tx, got.at, got.holds);
     return present ? insertion::present : insertion::inserted;
   }
 
   template <class Tx>
-  static TXLANE_DETAIL_INLINE found<Value> look_up(const hash_map_ref& map, Tx& tx,
-                                                   const Key& key) {
-    found<Value> got;
+  static TXLANE_DETAIL_INLINE in_words look_up(const hash_map_ref& map, Tx& tx, const Key& key) {
+    in_words got;
     map.search(tx, map.anchor_.table(tx), key, got);
     return got;
   }
@@ -200,12 +213,12 @@ class hash_map_ref {
     return insertion::inserted;
   }
 
-  static TXLANE_DETAIL_INLINE found<Value> take_out(const hash_map_ref& map, transaction& tx,
-                                                    const Key& key) {
+  static TXLANE_DETAIL_INLINE in_words take_out(const hash_map_ref& map, transaction& tx,
+                                                const Key& key) {
     const hash_index index = map.anchor_.table(tx);
-    found<Value> old;
+    in_words old;
     const hash_spot got = map.search(tx, index, key, old);
-    if (!old) return old;
+    if (!old.present) return old;
     index.erase(tx, got, [&](const hash_spot& from, hash_spot to) {
       if constexpr (packed) {
         return from.value();

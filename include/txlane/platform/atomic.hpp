@@ -53,6 +53,14 @@ TXLANE_DETAIL_INLINE word load_cached(const word* at) {
 #endif
 }
 
+#ifdef __CUDA_ARCH__
+/// Unless it is told, nvcc follows an atomic with code for shared memory.
+__device__ __forceinline__ word* in_global_memory(word* at) {
+  __builtin_assume(__isGlobal(at) != 0);
+  return at;
+}
+#endif
+
 TXLANE_DETAIL_INLINE word exchange(word* at, word value) {
 #ifdef __CUDA_ARCH__
   return atomicExch(at, value);
@@ -63,7 +71,7 @@ TXLANE_DETAIL_INLINE word exchange(word* at, word value) {
 
 TXLANE_DETAIL_INLINE bool compare_exchange(word* at, word expected, word value) {
 #ifdef __CUDA_ARCH__
-  return atomicCAS(at, expected, value) == expected;
+  return atomicCAS(in_global_memory(at), expected, value) == expected;
 #else
   return __atomic_compare_exchange_n(at, &expected, value, false, __ATOMIC_SEQ_CST,
                                      __ATOMIC_SEQ_CST);
@@ -80,7 +88,7 @@ TXLANE_DETAIL_INLINE word fetch_add(word* at, word value) {
 
 TXLANE_DETAIL_INLINE word fetch_or(word* at, word bits) {
 #ifdef __CUDA_ARCH__
-  return atomicOr(at, bits);
+  return atomicOr(in_global_memory(at), bits);
 #else
   return __atomic_fetch_or(at, bits, __ATOMIC_SEQ_CST);
 #endif

@@ -42,7 +42,8 @@ class any_attempt {
     else if (kind_ == attempt_kind::discovery) from = discovery::read(&as<discovery>(), to, spare);
     else if (kind_ == attempt_kind::distributed)
       from = rank_attempt::read(&as<rank_attempt>(), to, spare);
-    else from = attempt::read(general<T>(), to, spare);
+    else if constexpr (Doing < verb::read) from = attempt::look_at(general<T>(), to, spare);
+    else from = attempt::open<is_wide<T>>(general<T>(), to, spare);
     const bits<T> value = load_words<T>(from);
     if (!Updating && kind_ == attempt_kind::read_at_rest) as<read_at_rest>().confirm();
     return value;
@@ -114,8 +115,10 @@ class any_attempt {
       discovery::write_member(&as<discovery>(), to, value);
     } else if (kind_ == attempt_kind::distributed) {
       rank_attempt::write_member(&as<rank_attempt>(), to, value);
+    } else if (to.words() == 1) {
+      attempt::write_member<false>(general_for(to), to, value);
     } else {
-      attempt::write_member(general_for(to), to, value);
+      attempt::write_member<true>(general_for(to), to, value);
     }
   }
 
@@ -133,7 +136,7 @@ class any_attempt {
     else if (kind_ == attempt_kind::read_at_rest) as<read_at_rest>().admit(anchor);
     else if (kind_ == attempt_kind::execution) as<execution>().admit(anchor);
     else if (kind_ == attempt_kind::discovery) as<discovery>().admit(anchor);
-    else if (!attempt::admits(general<cell>(), anchor)) return {};
+    else if (!general<cell>()->admit(anchor)) return {};
     return load_words<T>(near);
   }
 
@@ -211,15 +214,18 @@ class any_attempt {
       return execution::read_member(&as<execution>(), to, spare);
     if (kind_ == attempt_kind::discovery)
       return discovery::read_member(&as<discovery>(), to, spare);
-    if (kind_ != attempt_kind::distributed) return attempt::read_member(general_for(to), to, spare);
-    rank_attempt::read_member(&as<rank_attempt>(), to, spare);
-    return spare;
+    if (kind_ == attempt_kind::distributed) {
+      rank_attempt::read_member(&as<rank_attempt>(), to, spare);
+      return spare;
+    }
+    return to.words() == 1 ? attempt::read_member<false>(general_for(to), to, spare)
+                           : attempt::read_member<true>(general_for(to), to, spare);
   }
 
   template <class T>
   static TXLANE_DETAIL_INLINE void store_owned(attempt* by, request to, word* spare,
                                                const bits<T>& value) {
-    word* target = attempt::write(by, to, spare);
+    word* target = attempt::open<is_wide<T>>(by, {to.where, to.words, verb::write}, spare);
     if constexpr (is_wide<T>) store_words_in_sight(target, value);
     else store_words(target, value);
     if (target == spare) attempt::keep(by, to, spare);

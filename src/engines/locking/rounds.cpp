@@ -11,6 +11,8 @@ namespace txlane::detail {
 namespace {
 
 constexpr u32 most_without_census = 4096;
+/// On a multiprocessor, in a narrow round.
+constexpr u32 most_blocks = 16;
 
 }  // namespace
 
@@ -45,19 +47,26 @@ u32 round_driver::resident_lanes(round_kind kind) const {
   return kernel_for(kind).resident_lanes(*site_->device, {.block = 128});
 }
 
+u32 round_driver::lanes_that_can_wait(u32 lanes) const {
+  if (!site_->on_gpu()) return lanes;
+  return std::min(lanes != 0 ? lanes : ~0U, most_blocks * site_->device->processors());
+}
+
 launch_shape round_driver::shape_for(round_orders told, u32 count) const {
   const u32 processors = site_->device->processors();
   if (told.lanes == 1) return {.lanes = 1, .block = 1};
   // Waking another CPU thread costs about as much as a few short transactions.
   if (!site_->on_gpu())
     return {.lanes = std::min(told.lanes != 0 ? told.lanes : processors, count)};
-  if (told.lanes == 0 && count >= 256 * processors) return {.lanes = count, .block = 256};
+  // General attempts are in shared memory, which smaller blocks fill better.
+  if (told.lanes == 0 && count >= 256 * processors)
+    return {.lanes = count, .block = told.kind == round_kind::general ? 128U : 256U};
 
   // The lanes of a warp take turns where they diverge, keep their objects meanwhile, and cannot
   // wait for each other. So few are spread over many warps, and more fill theirs.
   const bool narrowed = told.lanes != 0 && told.lanes < count;
   const u32 each = std::max(1U, (narrowed ? told.lanes : count) / processors);
-  const u32 blocks = narrowed ? std::clamp(1024 / each, 4U, 16U) : 16;
+  const u32 blocks = narrowed ? std::clamp(1024 / each, 4U, most_blocks) : most_blocks;
   const u32 block = std::clamp(std::bit_ceil((each + blocks - 1) / blocks), 1U, 256U);
   return {.lanes = count,
           .block = block,

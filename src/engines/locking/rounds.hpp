@@ -40,6 +40,8 @@ class round_driver {
   round_driver(site& at, locking_memory& memory) : site_(&at), memory_(&memory) {}
 
   u32 resident_lanes(round_kind kind) const;
+  /// `round_orders::lanes`, narrowed until each has a warp to itself.
+  u32 lanes_that_can_wait(u32 lanes) const;
 
   /// Gives each input an attempt, and counts them. A lone lane may stop early, and `inputs` then
   /// ends with the last that it began. The `retried` go to the end of a ring.

@@ -34,16 +34,12 @@ class access_set {
     set_entry entries[near_entries];
   };
 
-  TXLANE_DETAIL_INLINE explicit access_set(near_room& room) : near_(room.entries) {}
+  TXLANE_DETAIL_INLINE explicit access_set(near_room& room)
+      : near_(room.entries), next_(room.entries) {}
 
-  TXLANE_DETAIL_INLINE u32 size() const { return size_; }
-  /// A page's first entry is its link, so none is left at a boundary.
-  TXLANE_DETAIL_INLINE bool has_room() const {
-    return size_ < near_entries || far_end_ % arena::page_entries != 0;
-  }
-  TXLANE_DETAIL_INLINE u32 next_number() const {
-    return size_ < near_entries ? first_number + size_ : far_end_;
-  }
+  TXLANE_DETAIL_INLINE u32 size() const { return number_ - skipped_; }
+  TXLANE_DETAIL_INLINE bool has_room() const { return number_ != end_; }
+  TXLANE_DETAIL_INLINE u32 next_number() const { return number_; }
 
   /// False if a few random probes find no free page. The irrevocable transaction waits for one.
   TXLANE_DETAIL_INLINE bool grow(const domain& home, bool irrevocable) {
@@ -55,23 +51,28 @@ class access_set {
              compare_exchange(&sets.holders[page], 0, name_ != 0 ? name_ : page);
     };
     constexpr u32 probes = 24;
-    const u32 seed = scramble(thread_number()) + far_end_;
+    const u32 seed = scramble(thread_number()) + number_;
     bool found = false;
     TXLANE_DETAIL_NO_UNROLL
     for (u32 i = 0; i < probes && !found; ++i) found = probe(scramble(seed + (i * sets.pages)));
     if (!found && !irrevocable) return false;
     if (!found) wait_irrevocably(home.shared, sets.entries, [&] { return probe(page + 1); });
-    fence_acquire();  // Pairs with clear(): the last holder has done with the page.
-    if (name_ == 0) name_ = page;
+    fence_acquire();  // Pairs with give_back(): the last holder has done with the page.
+    // A page's first entry is its link.
     const u32 link = page * arena::page_entries;
-    sets.entries[link].seen = far_end_;
-    far_end_ = link + 1;
+    const u32 known = size();
+    sets.entries[link].seen = far_end();
+    if (name_ == 0) name_ = page;
+    number_ = link + 1;
+    next_ = sets.entries + number_;
+    skipped_ = number_ - known;
+    end_ = number_ + smaller(arena::page_entries - 1, max_objects_per_transaction - known);
     return true;
   }
 
-  TXLANE_DETAIL_INLINE set_entry* push(const arena& sets, const set_entry& entry) {
-    set_entry* made = size_ < near_entries ? &near_[size_] : &sets.entries[far_end_++];
-    ++size_;
+  TXLANE_DETAIL_INLINE set_entry* push(const set_entry& entry) {
+    set_entry* made = next_++;
+    ++number_;
     *made = entry;
     return made;
   }
@@ -84,7 +85,7 @@ class access_set {
   /// The entry of an object whose shadow has this owner, if the owner is this set.
   TXLANE_DETAIL_INLINE set_entry* find(const arena& sets, const cell* at, word owner) {
     const auto number = static_cast<u32>(owner);
-    if (number - first_number < smaller(size_, near_entries)) {
+    if (number - first_number < smaller(size(), near_entries)) {
       set_entry& near = near_[number - first_number];
       return near.at == at && !near.has(set_entry::unshared) ? &near : nullptr;
     }
@@ -119,13 +120,14 @@ class access_set {
     });
   }
 
-  TXLANE_DETAIL_INLINE void clear(const arena& sets) {
-    if (far_end_ == 0) return;
+  /// The set is not used again.
+  TXLANE_DETAIL_INLINE void give_back(const arena& sets) const {
+    if (name_ == 0) return;
     fence_release();  // Pairs with grow(): a page's next holder finds no shadow that names it.
-    while (far_end_ != 0) {
-      const u32 page = link_of(far_end_) / arena::page_entries;
-      far_end_ = end_before(sets, far_end_);
-      if (far_end_ == 0) fence_release();  // Nor does it find a page that has the name still.
+    for (u32 end = number_; end != 0;) {
+      const u32 page = link_of(end) / arena::page_entries;
+      end = end_before(sets, end);
+      if (end == 0) fence_release();  // Nor does it find a page that has the name still.
       store(&sets.holders[page], 0);
     }
   }
@@ -137,14 +139,16 @@ class access_set {
   template <class Visit>
   TXLANE_DETAIL_INLINE void for_each_stretch(const arena& sets, Visit visit) {
     set_entry* first = near_;
-    set_entry* last = near_ + smaller(size_, near_entries);
-    for (u32 end = far_end_;; end = end_before(sets, end)) {
+    set_entry* last = near_ + smaller(size(), near_entries);
+    for (u32 end = far_end();; end = end_before(sets, end)) {
       visit(first, last);
       if (end == 0) return;
       first = &sets.entries[link_of(end) + 1];
       last = sets.entries + end;
     }
   }
+
+  TXLANE_DETAIL_INLINE u32 far_end() const { return name_ != 0 ? number_ : 0; }
 
   /// The first entry of the page whose used part stops at `end`.
   static TXLANE_DETAIL_INLINE u32 link_of(u32 end) {
@@ -155,9 +159,11 @@ class access_set {
   }
 
   set_entry* near_;
-  u32 size_ = 0;
+  set_entry* next_;
+  u32 number_ = first_number;              ///< of the next entry
+  u32 end_ = first_number + near_entries;  ///< of the room that it has
+  u32 skipped_ = first_number;
   u32 name_ = 0;
-  u32 far_end_ = 0;
 };
 
 }  // namespace txlane::detail

@@ -3,47 +3,19 @@
 // Invariant: an owning attempt holds every object that it has touched until it finishes, and no
 // other transaction sees its writes before then. A validating attempt changes no cell, and hands a
 // strict body a value only if all that it has read is still current.
+//
+// A GPU lane takes several cycles for an instruction and dozens for a branch. So each verb begins
+// with a short way for the usual case, and leaves all else to reach().
 #pragma once
 
 #include <txlane/core/verb.hpp>
+#include <txlane/engines/locking/patience.hpp>
 #include <txlane/engines/locking/private_writes.hpp>
+#include <txlane/engines/locking/recent.hpp>
 #include <txlane/engines/locking/round.hpp>
+#include <txlane/engines/locking/rules.hpp>
 
 namespace txlane::detail {
-
-struct rules {
-  bool updating = true;
-  bool owning = true;  ///< or else it reads without atomics, and checks versions
-  bool irrevocable = false;
-  bool strict = false;    ///< a scout is a read, and all reads hold together
-  bool lives_on = false;  ///< its thread cannot leave the body, which runs on after a loss
-  bool local = false;     ///< its refs go through its round's `local_view`
-  u32 doubts = 0;
-  word lag = 0;  ///< how many versions behind a validating read may be
-
-  /// A reader validates until it has lost too often.
-  static TXLANE_DETAIL_INLINE rules after(u32 doubts, bool updating, bool irrevocable, word lag) {
-    return {.updating = updating,
-            .owning = updating || irrevocable || doubts >= losses_before_owning,
-            .irrevocable = irrevocable,
-            .strict = irrevocable || doubts >= most_doubts,
-            .doubts = doubts,
-            .lag = lag};
-  }
-
-  TXLANE_DETAIL_INLINE verdict loss(setback cause) const {
-    u32 next = doubts + (cause == setback::validation || !owning ? 1 : 0);
-    if (cause == setback::escalation) next = larger(next, losses_before_owning);
-    return {cause, smaller(next, most_doubts)};
-  }
-};
-
-/// Pairs with the fence before a commit's stores: after one of its values, all its ownerships show.
-/// It is sequentially consistent so that two strict readers see two commits in one order.
-TXLANE_DETAIL_INLINE void fence_before_validating(word lag) {
-  if (lag == 0) fence_seq_cst();
-  else fence_acquire();
-}
 
 class attempt {
  public:
@@ -52,7 +24,12 @@ class attempt {
   /// In a user's own thread. `reserved` is what was reserved when the attempt began.
   TXLANE_DETAIL_INLINE attempt(const domain& home, rules given, word reserved,
                                access_set::near_room& near)
-      : home_(&home), cells_(home.cells), rules_(given), reserved_(reserved), set_(near) {}
+      : home_(&home),
+        reserved_(reserved),
+        cells_(home.cells),
+        rules_(given),
+        arrays_(home.arrays),
+        set_(near) {}
 
   TXLANE_DETAIL_INLINE attempt(const round& plan, u32 position, word input, bool updating,
                                standing so_far, access_set::near_room& near)
@@ -62,30 +39,35 @@ class attempt {
         position_(position),
         cells_(plan.home.cells),
         patience_(static_cast<unsigned char>(plan.patience)),
+        ticket_(static_cast<u32>(plan.data.first_ticket + input)),
         rules_(rules::after(so_far.doubts, updating, so_far.irrevocable, plan.lag)),
+        arrays_(plan.home.arrays),
         set_(near) {
     rules_.owning = rules_.owning || plan.serial;
     rules_.local = plan.local.in_use();
+    usual_ = updating && !rules_.local;
     if (so_far.irrevocable) take_seat(home_->shared);
     else if (plan.shared) reserved_ = detail::load(&home_->shared->reserved);
   }
 
-  /// The words that hold the object's value, which may be `spare`.
-  static TXLANE_DETAIL_APART const word* read(attempt* self, request to, word* spare) {
-    const set_entry* entry = self->entry_for(to, spare);
-    return entry != nullptr ? value_of(*entry, to) : spare;
+  /// For a read, the words that hold the object's value, which may be `spare`. For a write, those
+  /// that take its new one; if they are `spare`, keep() has to follow. One function serves both,
+  /// since an update of a tree fills the instruction cache.
+  template <bool Wide>
+  static TXLANE_DETAIL_APART word* open(attempt* self, request to, word* spare) {
+    const bool writing = to.doing == verb::write;
+    held_object* held = self->hold(to.where, Wide);
+    if (held == nullptr) held = reach(self, to, {}, writing ? nullptr : spare);
+    if (held == nullptr) return spare;
+    if (writing) self->change(*held, Wide);
+    return self->value_of(*held, Wide ? to.words : 1, verb::read);
   }
 
-  /// The words that take its new value. If they are `spare`, keep() has to follow.
-  static TXLANE_DETAIL_APART word* write(attempt* self, request to, word* spare) {
-    to.doing = verb::write;
-    set_entry* entry = self->entry_for(to, nullptr);
-    if (entry == nullptr) return spare;
-    const word seen = entry->seen;
-    // Pairs with try_copy(), which may still be in the older slot.
-    if (to.words > 1 && (seen & set_entry::written) == 0) fence_release();
-    entry->seen = seen | set_entry::written;
-    return to.words == 1 ? &entry->value : slot_of(entry->at, to.words, seen + shadow::one_version);
+  /// The same for a peek or a scout.
+  static TXLANE_DETAIL_APART const word* look_at(attempt* self, request to, word* spare) {
+    if (self->glance(to, spare)) return spare;
+    const held_object* held = reach(self, to, {}, spare);
+    return held != nullptr ? self->value_of(*held, to.words, to.doing) : spare;
   }
 
   /// The write of an attempt that lives on after a loss.
@@ -96,27 +78,31 @@ class attempt {
   }
 
   /// The words that hold the member's value, which may be `spare`.
+  template <bool Wide>
   static TXLANE_DETAIL_APART const word* read_member(attempt* self, member_request to,
                                                      word* spare) {
-    const set_entry* entry = self->is_latest(to.where, to.doing)
-                                 ? self->latest_
-                                 : self->reach(to.where, to.words(), to.doing, to.bytes, spare);
-    if (entry == nullptr) return spare;
-    return member_in(value_of(*entry, to.whole(to.doing)), to.bytes, spare);
+    const request object = to.whole(to.doing);
+    const held_object* held = to.doing >= verb::read ? self->hold(to.where, Wide) : nullptr;
+    if (held == nullptr) held = reach(self, object, to.bytes, spare);
+    if (held == nullptr) return spare;
+    return member_in(self->value_of(*held, Wide ? object.words : 1, to.doing), to.bytes, spare);
   }
 
   /// The first one copies the rest of a wide object to the slot of its next version.
+  template <bool Wide>
   static TXLANE_DETAIL_APART void write_member(attempt* self, member_request to,
                                                const word* value) {
     const request whole = to.whole(verb::write);
-    set_entry* entry = self->entry_for(whole, nullptr);
-    if (entry == nullptr) return keep_member(self, to, value);
-    const word* before = value_of(*entry, whole);
-    word* after = write(self, whole, nullptr);
-    if (before != after) copy_slot(after, before, whole.words);
+    held_object* held = self->hold(to.where, Wide);
+    if (held == nullptr) held = reach(self, whole, {}, nullptr);
+    if (held == nullptr) return keep_member(self, to, value);
+    const word* before = self->value_of(*held, whole.words, verb::read);
+    self->change(*held, Wide);
+    word* after = self->value_of(*held, whole.words, verb::read);
+    if (Wide && before != after) copy_slot(after, before, whole.words);
     move_bytes({0, to.bytes.count}, resting_words{value}, to.bytes.first,
                [&](u32 i, word mask, word bits) {
-                 if (whole.words == 1) after[i] = merged(after[i], mask, bits);
+                 if (!Wide) after[i] = merged(after[i], mask, bits);
                  else
                    store(after + i,
                          mask == ~word{0} ? bits : merged(load_cached(after + i), mask, bits));
@@ -124,8 +110,8 @@ class attempt {
   }
 
   /// Whether the ref may be used. If not, only an attempt that lives on is told.
-  static TXLANE_DETAIL_APART bool admits(attempt* self, location where) {
-    return self->admit(where);
+  TXLANE_DETAIL_INLINE bool admit(location where) {
+    return arrays_.admits(where) || admit_afresh(this, where);
   }
 
   /// It returns where no host stands by.
@@ -138,6 +124,7 @@ class attempt {
 
   TXLANE_DETAIL_INLINE word place_among(u32 count) const {
     if (round_ == nullptr) return scramble(thread_number()) % count;
+    if (!rules_.local) return ticket_ % count;
     return round_->local.place_among(count, input_, round_->data.first_ticket);
   }
 
@@ -168,13 +155,15 @@ class attempt {
   /// Takes over a narrow object that was owned or read outside the set, which has room. After
   /// adopt_loss() it is not owned, and only a write to it matters.
   TXLANE_DETAIL_INLINE void adopt(const set_entry& entry) {
-    if (state_.committed()) set_.push(home_->sets, entry);
+    if (state_.committed()) set_.push(entry);
     else if (entry.has(set_entry::written)) adopt_write(this, entry.at, entry.value);
   }
-  TXLANE_DETAIL_INLINE void adopt_loss(verdict cause) { state_ = cause; }
+  TXLANE_DETAIL_INLINE void adopt_loss(verdict cause) {
+    state_ = cause;
+    usual_ = false;
+  }
 
  private:
-  static constexpr word no_token = ~word{0};
   static constexpr u32 free_rechecks = 8192;
   static constexpr u32 accesses_per_look_at_clock = 1U << 16U;
   /// Leaving costs a user's GPU thread its life, so a lost attempt gets this long to end.
@@ -187,12 +176,6 @@ class attempt {
 
   static TXLANE_DETAIL_APART const cell* cell_for_hint(const attempt* self, location where) {
     return self->round_->local.cell_for_hint(where, self->input_);
-  }
-
-  static TXLANE_DETAIL_INLINE const word* value_of(const set_entry& entry, request to) {
-    if (to.words == 1) return &entry.value;
-    const bool own = to.doing != verb::peek && entry.has(set_entry::written);
-    return slot_of(entry.at, to.words, entry.seen + (own ? shadow::one_version : 0));
   }
 
   /// It starts several loads before it uses the first.
@@ -217,32 +200,78 @@ class attempt {
 
   static TXLANE_DETAIL_COLD void keep_member(attempt* self, member_request to, const word* value) {
     if (!self->admit(to.where)) return;
-    move_bytes(
-        {0, to.bytes.count}, resting_words{value}, to.bytes.first,
-        [&](u32 i, word mask, word bits) {
-          word spare = 0;
-          const word old = *read_member(
-              self, {to.where, to.object_size, {i * word_bytes, word_bytes}, verb::read}, &spare);
-          self->kept_.write(self->set_, *self->home_, to.where.at, i, merged(old, mask, bits));
-        });
+    move_bytes({0, to.bytes.count}, resting_words{value}, to.bytes.first,
+               [&](u32 i, word mask, word bits) {
+                 word spare = 0;
+                 const held_object* held =
+                     reach(self, to.whole(verb::read), {i * word_bytes, word_bytes}, &spare);
+                 const word old =
+                     held != nullptr ? self->value_of(*held, to.words(), verb::read)[i] : spare;
+                 self->kept_.write(self->set_, *self->home_, to.where.at, i,
+                                   merged(old, mask, bits));
+               });
   }
 
-  TXLANE_DETAIL_INLINE bool is_latest(location where, verb doing) const {
-    return where.at == latest_ref_.at && where.token == latest_ref_.token && doing != verb::peek;
+  /// The short way to an object that the attempt has, or that is free.
+  TXLANE_DETAIL_INLINE held_object* hold(location where, bool wide) {
+    if (!arrays_.admits(where) || !usual_) return nullptr;
+    cell* at = where.at;
+    if (held_object* held = recent_.find(at, wide)) return held;
+    if (!set_.has_room() || reserved_ == reinterpret_cast<word>(at)) return nullptr;
+    cell seen{};
+    if (cells_.try_own_to_write(at, wide, set_.next_number(), seen)) {
+      const set_entry made = entry_for(at, wide, seen);
+      return recent_.add({at, record(made), made.seen}, wide);
+    }
+    set_entry* entry = set_.find(home_->sets, at, shadow::owner(seen.tag));
+    return entry != nullptr ? recent_.add({at, entry, entry->seen}, wide) : nullptr;
   }
 
-  TXLANE_DETAIL_INLINE set_entry* entry_for(request to, word* spare) {
-    return is_latest(to.where, to.doing) ? latest_ : reach(this, to, spare);
+  /// The short way for a peek, or for a scout of an object that the attempt does not own.
+  TXLANE_DETAIL_INLINE bool glance(request to, word* value) {
+    const bool scouting = to.doing == verb::scout;
+    if (!arrays_.admits(to.where) || !usual_) return false;
+    if (scouting && (rules_.strict || scouts_ >= max_objects_per_transaction)) return false;
+    word entry = 0;
+    if (!cells_.try_copy(to.where.at, to.words, entry,
+                         [&](size_t i, word part) { value[i] = part; }))
+      return false;
+    if (!scouting) return true;
+    if (!shadow::is_free(entry) &&
+        set_.find(home_->sets, to.where.at, shadow::owner(entry)) != nullptr)
+      return false;
+    ++scouts_;
+    return true;
   }
 
-  static TXLANE_DETAIL_APART set_entry* reach(attempt* self, request to, word* spare) {
-    return self->reach(to.where, to.words, to.doing, {}, spare);
+  /// Before a write.
+  TXLANE_DETAIL_INLINE void change(held_object& held, bool wide) {
+    const word seen = held.seen;
+    if ((seen & set_entry::written) != 0) return;
+    if (wide && unfenced_) {
+      fence_release();  // Pairs with try_copy(), which may still be in the older slot.
+      unfenced_ = false;
+    }
+    held.entry->seen = held.seen = seen | set_entry::written;
   }
 
-  /// The entry of an object that the attempt owns, or else null with the value in `spare`: that of
-  /// `member`, unless it is empty.
-  TXLANE_DETAIL_INLINE set_entry* reach(location where, u32 words, verb doing, byte_range member,
-                                        word* spare) {
+  TXLANE_DETAIL_INLINE word* value_of(const held_object& held, u32 words, verb doing) const {
+    if (words == 1) return &held.entry->value;
+    const bool own = doing != verb::peek && (held.seen & set_entry::written) != 0;
+    // The entry may be a trip away.
+    return slot_of(usual_ ? held.name : held.entry->at, words,
+                   held.seen + (own ? shadow::one_version : 0));
+  }
+
+  /// An object that the attempt owns, or else null with the value in `spare`: that of `member`,
+  /// unless it is empty.
+  static TXLANE_DETAIL_APART held_object* reach(attempt* self, request to, byte_range member,
+                                                word* spare) {
+    return self->reach(to.where, to.words, to.doing, member, spare);
+  }
+
+  TXLANE_DETAIL_INLINE held_object* reach(location where, u32 words, verb doing, byte_range member,
+                                          word* spare) {
     cell* at = where.at;
     if (!state_.committed()) watch_lost_attempt();
     if (!admit(where)) {
@@ -250,18 +279,19 @@ class attempt {
       for (u32 i = 0; i < count && spare != nullptr; ++i) spare[i] = 0;
       return nullptr;
     }
+    if (doing == verb::scout && rules_.strict) doing = verb::read;
+    if (doing == verb::scout && ++scouts_ > max_objects_per_transaction) restart(this);
+    held_object* held = recent_.find(where.at, words > 1);
+    if (held != nullptr && doing != verb::peek) return held;
     if (rules_.local) {
       at = round_->local.cell_of(where, input_, rules_.updating);
       if (at == nullptr) stop(this, verdict::elsewhere());
     }
-    if (doing == verb::scout && rules_.strict) doing = verb::read;
-    if (doing == verb::scout && ++scouts_ > max_objects_per_transaction) restart(this);
     set_entry* entry = own_or_copy(at, words, doing, member, spare);
-    if (entry != nullptr && doing != verb::peek && state_.committed()) {
-      latest_ = entry;
-      latest_ref_ = where;
-    }
-    return entry;
+    if (entry == nullptr) return nullptr;
+    if (held != nullptr) return held;
+    // A lost attempt finds none again, so that watch_lost_attempt() sees each access.
+    return recent_.add({state_.committed() ? where.at : nullptr, entry, entry->seen}, words > 1);
   }
 
   TXLANE_DETAIL_INLINE set_entry* own_or_copy(cell* at, u32 words, verb doing, byte_range member,
@@ -290,17 +320,10 @@ class attempt {
     self->kept_.overlay(self->set_, self->home_->sets, at, some, value);
   }
 
-  TXLANE_DETAIL_INLINE bool admit(location where) {
-    const bool known =
-        where.token == tokens_[0] || where.token == tokens_[1] || where.token == latest_ref_.token;
-    if (known && where.at != nullptr) return true;
-    const directory& arrays = home_->arrays;
-    if (arrays.admits_afresh(where)) {
-      tokens_[1] = tokens_[0];
-      tokens_[0] = where.token;
-      return true;
-    }
-    stop(this, arrays.objection(where));
+  static TXLANE_DETAIL_COLD bool admit_afresh(attempt* self, location where) {
+    const directory& arrays = self->home_->arrays;
+    if (arrays.admits_afresh(where)) return true;
+    stop(self, arrays.objection(where));
     return false;
   }
 
@@ -310,31 +333,46 @@ class attempt {
     cell seen = cells.look(at, wide);
     if (set_entry* entry = set_.find(home_->sets, at, shadow::owner(seen.tag))) return entry;
     if (!state_.committed() || !make_room() || !acquire(cells, at, wide, seen)) return nullptr;
-    return set_.push(home_->sets, {.at = at,
-                                   .seen = shadow::version(seen.tag) | (wide ? set_entry::wide : 0),
-                                   .value = seen.value});
+    return record(entry_for(at, wide, seen));
+  }
+
+  static TXLANE_DETAIL_INLINE set_entry entry_for(cell* at, bool wide, cell seen) {
+    return {.at = at,
+            .seen = shadow::version(seen.tag) | (wide ? set_entry::wide : 0),
+            .value = seen.value};
+  }
+
+  /// For an object that it has just come to own.
+  TXLANE_DETAIL_INLINE set_entry* record(const set_entry& owned) {
+    if (owned.has(set_entry::wide)) unfenced_ = true;
+    return set_.push(owned);
   }
 
   /// Becomes the object's owner, with `seen` as it was then, or loses.
   TXLANE_DETAIL_INLINE bool acquire(cell_access cells, cell* at, bool wide, cell& seen) {
     const word me = set_.next_number() | (rules_.updating ? shadow::writer : 0);
     const auto won = [&] {
-      if (shadow::owner(seen.tag) == shadow::nobody && cells.try_own(at, wide, seen, me))
-        return true;
+      if (shadow::is_free(seen.tag) && cells.try_own(at, wide, seen, me)) return true;
       seen = cells.look(at, wide);
       return false;
     };
     if (reserved_ == reinterpret_cast<word>(at)) return lose(setback::reserved);
-    // An owner like this one will be long, and the warp's other lanes would wait too.
-    const bool patient = !TXLANE_DETAIL_ON_GPU || set_.size() < short_length;
-    for (u32 looks = patient ? patience_ : 0; !won(); --looks) {
-      if (looks != 0) continue;
+    for (patience left = patience_at(seen.tag); !won();) {
+      if (left.lasts(seen.tag)) continue;
       if (round_ != nullptr) round_->counts->conflicts.note(position_, at);
       if (!rules_.irrevocable) return lose(setback::conflict);
       wait_irrevocably(home_->shared, at, won);
       break;
     }
     return true;
+  }
+
+  TXLANE_DETAIL_INLINE patience patience_at(word entry) const {
+    if (!TXLANE_DETAIL_ON_GPU) return patience(patience_);
+    if (round_ != nullptr && block::size() == 1 && !rules_.irrevocable)
+      return patience::in_own_warp(set_.size(), entry);
+    // An owner like this one will be long, and the warp's other lanes would wait too.
+    return patience(set_.size() < short_length ? patience_ : 0);
   }
 
   TXLANE_DETAIL_INLINE bool make_room() {
@@ -368,9 +406,7 @@ class attempt {
   TXLANE_DETAIL_INLINE void observe(cell* at, bool wide, word entry) {
     if (shadow::lag(entry, entry) > rules_.lag) lose(setback::conflict);
     if (!state_.committed() || !make_room()) return;
-    set_.push(
-        home_->sets,
-        {.at = at, .seen = shadow::version(entry) | (wide ? set_entry::wide : 0), .value = 0});
+    set_.push(entry_for(at, wide, {.tag = entry, .value = 0}));
     if (!rules_.lives_on) sound();
     // Where values are not checked as they are read, checking at doubling counts ends a walk that
     // they have led in a circle, at a cost that stays linear.
@@ -399,7 +435,8 @@ class attempt {
   static TXLANE_DETAIL_INLINE void stop(attempt* self, verdict cause) {
     if (self->state_.committed()) self->state_ = cause;
     if (!self->rules_.lives_on) leave(self);
-    self->latest_ref_ = {.token = no_token};  // so that watch_lost_attempt() sees each access
+    self->usual_ = false;
+    self->recent_.clear();
   }
 
   /// A call that may return would have its registers added to those of every access.
@@ -422,6 +459,7 @@ class attempt {
 
   static TXLANE_DETAIL_COLD void drop(attempt* self) {
     self->kept_.drop();
+    self->recent_.clear();
     const cell_access cells = self->cells_;
     self->set_.for_each(self->home_->sets, [cells](set_entry& entry) { undo(cells, entry); });
   }
@@ -457,7 +495,7 @@ class attempt {
       // A cancel or an error may rest on values that never held together, so they are checked too.
       ended = self->rules_.loss(setback::validation);
     }
-    self->set_.clear(home.sets);
+    self->set_.give_back(home.sets);
     if (self->rules_.irrevocable) seniority::retire(home.shared);
     if (plan != nullptr) plan->record(self->input_, ended);
     return self->state_ = ended;
@@ -466,16 +504,18 @@ class attempt {
   const domain* home_;
   const round* round_ = nullptr;  ///< null in a user's own thread
   word input_ = 0;
+  word reserved_ = 0;
   u32 position_ = 0;
   verdict state_;
   // Copies, since each fence that acquires empties a GPU's L1 cache.
   cell_access cells_;
   unsigned char patience_ = 0;
+  u32 ticket_ = 0;
   rules rules_;
-  word reserved_ = 0;
-  word tokens_[2] = {no_token, no_token};   ///< the last that were admitted
-  location latest_ref_{.token = no_token};  ///< of the last object that was found in the set
-  set_entry* latest_ = nullptr;
+  known_arrays arrays_;
+  recent_objects recent_;
+  bool usual_ = rules_.updating;  ///< it is an update on one rank, and has not lost
+  bool unfenced_ = false;  ///< it has come to own a wide object since its last fence that releases
   u32 scouts_ = 0;
   u32 checked_ = 0;  ///< the set's size when sound() last validated it
   u32 rechecks_ = 0;

@@ -14,6 +14,7 @@ struct round_kernel {
   static constexpr u32 fewest_blocks = 0;
   static constexpr u32 shared_bytes_for_a_lane =
       Attempt::kind == attempt_kind::locking ? block::own_room<Attempt>::shared_bytes : 0;
+  static_assert(most_block_lanes * shared_bytes_for_a_lane <= 64U << 10U, "the most on sm_75");
 
   template <class Program>
   static TXLANE_DETAIL_INLINE void run(const round& plan, const Program& program, u32 lane) {

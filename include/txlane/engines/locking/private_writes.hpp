@@ -35,7 +35,7 @@ class private_writes {
       return;
     if (found.node == nullptr) root_ = set.next_number();
     else found.node->seen |= word{set.next_number()} << found.shift;
-    set.push(home.sets, {.at = key_of(at, index), .seen = set_entry::unshared, .value = value});
+    set.push({.at = key_of(at, index), .seen = set_entry::unshared, .value = value});
   }
 
   TXLANE_DETAIL_INLINE void drop() { root_ = 0; }

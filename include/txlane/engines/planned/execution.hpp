@@ -109,7 +109,7 @@ class execution {
     if (latest && !spent) return;
     head_ = ahead_;
     if (head_.at != where.at || (where.token != token_ && !plan_->arrays.admits(where)) || spent) {
-      next_ = find(plan_, space_, where, words, piece, accesses_);
+      next_ = find(plan_, space_, where, words, piece, accesses_, next_);
       head_ = space_->entries()[next_];
     }
     ahead_ = space_->entries()[++next_];
@@ -145,12 +145,13 @@ class execution {
 
   /// The index of the object's entry, which is added if there is none.
   static TXLANE_DETAIL_APART u32 find(const epoch* plan, workspace* space, location where,
-                                      u32 words, portion piece, u32 accesses) {
+                                      u32 words, portion piece, u32 accesses, u32 next) {
     if (!plan->arrays.admits(where)) stop(plan, space, plan->arrays.objection(where));
     if (accesses > plan->most_accesses()) stop(plan, space, setback::unfit);
+    if (const u32 near = space->find_near(where.at, next); near != workspace::no_entry) return near;
     space->wanted = where.at;
     ask(*plan, *space, workspace::job::find);
-    if (space->index != workspace::no_entry) return space->index;
+    if (space->index != workspace::no_entry) return space->last_found = space->index;
 
     const u32 length = space->length;
     planned_entry made;

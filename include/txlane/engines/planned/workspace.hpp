@@ -44,10 +44,22 @@ class alignas(32) workspace {
     if (by.rank == 0) {
       end_entries(known);
       position = at;
+      furthest_ = last_found = 0;
       changed = barred = disturbed = false;
     }
     by.sync();
     for (u32 first = 0; first < known; first += by.size) stage(plan, by, first, false);
+  }
+
+  /// For the body's lane, which has come to entry `next`. An operation on a map goes back to the
+  /// last two objects or to an old one, and then on from the furthest.
+  TXLANE_DETAIL_INLINE u32 find_near(const cell* object, u32 next) {
+    const u32 furthest = furthest_ = larger(furthest_, next);
+    const u32 likely[] = {furthest, larger(furthest, 1U) - 1, larger(furthest, 2U) - 2, last_found};
+    u32 found = no_entry;
+    TXLANE_DETAIL_UNROLL
+    for (const u32 one : likely) found = entries()[one].at == object ? one : found;
+    return found;
   }
 
   /// Does what the body's lane has asked for.
@@ -67,8 +79,9 @@ class alignas(32) workspace {
   bool disturbed;  ///< a user's thread may have changed one of its values
   verdict ended;
   const cell* wanted;
-  u32 index;  ///< of an entry
-  u32 place;  ///< in the plan, of a wanted object that has no entry
+  u32 index;       ///< of an entry
+  u32 last_found;  ///< by the team
+  u32 place;       ///< in the plan, of a wanted object that has no entry
 
  private:
   /// A lane's part of the words of some entries.
@@ -238,6 +251,7 @@ class alignas(32) workspace {
     by.sync();
   }
 
+  u32 furthest_;  ///< the first entry that the body has not come to
   unsigned char picks_[warp::most_lanes];
 };
 
