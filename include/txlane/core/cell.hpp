@@ -20,8 +20,7 @@ namespace shadow {
 inline constexpr word nobody = 0;
 inline constexpr word owner_mask = (word{1} << 23U) - 1;
 
-/// Set when the owner may commit a new value; clear when it only reads. An update takes a wide
-/// object by setting it, and names itself afterwards.
+/// Set when the owner may commit a new value; clear when it only reads.
 inline constexpr word writer = word{1} << 23U;
 /// The version fills the top bits, so it wraps with the word.
 inline constexpr word one_version = word{1} << 24U;
@@ -29,7 +28,6 @@ inline constexpr word one_version = word{1} << 24U;
 inline constexpr word taken = writer | 1;
 
 TXLANE_DETAIL_INLINE word owner(word entry) { return entry & owner_mask; }
-TXLANE_DETAIL_INLINE bool is_free(word entry) { return (entry & (writer | owner_mask)) == 0; }
 TXLANE_DETAIL_INLINE word version(word entry) { return entry & ~(one_version - 1); }
 
 /// How many versions `now` is ahead of `seen`. A writer may be halfway through publishing its
@@ -90,18 +88,6 @@ struct cell_access : pair_form {
     if (!wide && allows_whole()) return whole::claim(at, seen, seen.tag | owner);
     if (!halves::claim(at, seen, seen.tag | owner)) return false;
     fence_acquire();  // Pairs with the fence before the last owner's release: its slot is complete.
-    return true;
-  }
-
-  /// The same for an update that has not looked yet. A wide cell then takes one trip, not two.
-  TXLANE_DETAIL_INLINE bool try_own_to_write(cell* at, bool wide, word owner, cell& seen) const {
-    seen = wide ? cell{.tag = fetch_or(&at->tag, shadow::writer), .value = 0} : look(at, false);
-    if (!shadow::is_free(seen.tag)) return false;
-    if (!wide) return try_own(at, false, seen, shadow::writer | owner);
-    // Whoever loads this must still pair with the last owner's release. On a GPU a store would not.
-    if (TXLANE_DETAIL_ON_GPU) fetch_or(&at->tag, owner);
-    else store(&at->tag, seen.tag | shadow::writer | owner);
-    fence_acquire();  // As in try_own().
     return true;
   }
 

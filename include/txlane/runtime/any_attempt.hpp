@@ -43,7 +43,7 @@ class any_attempt {
     else if (kind_ == attempt_kind::distributed)
       from = rank_attempt::read(&as<rank_attempt>(), to, spare);
     else if constexpr (Doing < verb::read) from = attempt::look_at(general<T>(), to, spare);
-    else from = attempt::open<is_wide<T>>(general<T>(), to, spare);
+    else from = attempt::read<is_wide<T>>(general<T>(), to, spare);
     const bits<T> value = load_words<T>(from);
     if (!Updating && kind_ == attempt_kind::read_at_rest) as<read_at_rest>().confirm();
     return value;
@@ -225,7 +225,7 @@ class any_attempt {
   template <class T>
   static TXLANE_DETAIL_INLINE void store_owned(attempt* by, request to, word* spare,
                                                const bits<T>& value) {
-    word* target = attempt::open<is_wide<T>>(by, {to.where, to.words, verb::write}, spare);
+    word* target = attempt::write<is_wide<T>>(by, to, spare);
     if constexpr (is_wide<T>) store_words_in_sight(target, value);
     else store_words(target, value);
     if (target == spare) attempt::keep(by, to, spare);

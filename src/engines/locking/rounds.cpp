@@ -58,9 +58,7 @@ launch_shape round_driver::shape_for(round_orders told, u32 count) const {
   // Waking another CPU thread costs about as much as a few short transactions.
   if (!site_->on_gpu())
     return {.lanes = std::min(told.lanes != 0 ? told.lanes : processors, count)};
-  // General attempts are in shared memory, which smaller blocks fill better.
-  if (told.lanes == 0 && count >= 256 * processors)
-    return {.lanes = count, .block = told.kind == round_kind::general ? 128U : 256U};
+  if (told.lanes == 0 && count >= 256 * processors) return {.lanes = count, .block = 256};
 
   // The lanes of a warp take turns where they diverge, keep their objects meanwhile, and cannot
   // wait for each other. So few are spread over many warps, and more fill theirs.
@@ -77,9 +75,6 @@ round round_driver::plan_for(round_orders told, const selection& inputs, tally* 
   const site& at = *site_;
   const batch_options& how = at.work->options;
   const launch_shape shape = shape_for(told, inputs.count);
-  // On a CPU a loss costs an exception, which is worth many looks.
-  const u32 on_gpu = told.kind == round_kind::short_updates ? short_patience : 2;
-  const u32 patience = at.on_gpu() ? on_gpu : 200;
   round plan{.home = at.home,
              .data = at.data,
              .local = at.local,
@@ -90,7 +85,7 @@ round round_driver::plan_for(round_orders told, const selection& inputs, tally* 
              .lag = how.stale_reads && !how.ordered ? at.home.stale_lag : 0,
              // Large chunks spare the shared counter; small ones even out the threads' shares.
              .chunk = std::clamp(inputs.count / (8 * shape.lanes), 1U, 256U),
-             .patience = patience,
+             .patience = round_patience(at.on_gpu()),
              .shared = at.shared,
              .serial = told.lanes == 1,
              .irrevocable = told.irrevocable};

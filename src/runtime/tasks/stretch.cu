@@ -99,8 +99,7 @@ void stretch_driver::start_round(round plan, u32 generation, word expected) {
                                  .block = expected < 256 * word{processors} ? 32U : 256U}
                   : launch_shape{.lanes = threads};
   plan.chunk = static_cast<u32>(std::clamp<word>(expected / threads / 8, 8, 256));
-  const u32 on_gpu = general ? 2 : short_patience;
-  plan.patience = at.on_gpu() ? on_gpu : 200;
+  plan.patience = round_patience(at.on_gpu());
   const kernel_table& all = *at.work->kernels;
   (general ? all.locking : all.short_locking)
       .launch(*at.device, at.queue, shape, &plan, at.work->program);

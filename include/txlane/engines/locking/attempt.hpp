@@ -38,7 +38,6 @@ class attempt {
         input_(input),
         position_(position),
         cells_(plan.home.cells),
-        patience_(static_cast<unsigned char>(plan.patience)),
         ticket_(static_cast<u32>(plan.data.first_ticket + input)),
         rules_(rules::after(so_far.doubts, updating, so_far.irrevocable, plan.lag)),
         arrays_(plan.home.arrays),
@@ -50,17 +49,11 @@ class attempt {
     else if (plan.shared) reserved_ = detail::load(&home_->shared->reserved);
   }
 
-  /// For a read, the words that hold the object's value, which may be `spare`. For a write, those
-  /// that take its new one; if they are `spare`, keep() has to follow. One function serves both,
-  /// since an update of a tree fills the instruction cache.
+  /// The words that hold the object's value, which may be `spare`.
   template <bool Wide>
-  static TXLANE_DETAIL_APART word* open(attempt* self, request to, word* spare) {
-    const bool writing = to.doing == verb::write;
-    held_object* held = self->hold(to.where, Wide);
-    if (held == nullptr) held = reach(self, to, {}, writing ? nullptr : spare);
-    if (held == nullptr) return spare;
-    if (writing) self->change(*held, Wide);
-    return self->value_of(*held, Wide ? to.words : 1, verb::read);
+  static TXLANE_DETAIL_APART const word* read(attempt* self, request to, word* spare) {
+    const held_object* held = self->hold<Wide>(to, {}, spare);
+    return held != nullptr ? self->value_of(*held, Wide ? to.words : 1, verb::read) : spare;
   }
 
   /// The same for a peek or a scout.
@@ -68,6 +61,16 @@ class attempt {
     if (self->glance(to, spare)) return spare;
     const held_object* held = reach(self, to, {}, spare);
     return held != nullptr ? self->value_of(*held, to.words, to.doing) : spare;
+  }
+
+  /// The words that take its new value. If they are `spare`, keep() has to follow.
+  template <bool Wide>
+  static TXLANE_DETAIL_APART word* write(attempt* self, request to, word* spare) {
+    to.doing = verb::write;
+    held_object* held = self->hold<Wide>(to, {}, nullptr);
+    if (held == nullptr) return spare;
+    self->change(*held, Wide);
+    return self->value_of(*held, Wide ? to.words : 1, verb::read);
   }
 
   /// The write of an attempt that lives on after a loss.
@@ -82,8 +85,8 @@ class attempt {
   static TXLANE_DETAIL_APART const word* read_member(attempt* self, member_request to,
                                                      word* spare) {
     const request object = to.whole(to.doing);
-    const held_object* held = to.doing >= verb::read ? self->hold(to.where, Wide) : nullptr;
-    if (held == nullptr) held = reach(self, object, to.bytes, spare);
+    const held_object* held = to.doing >= verb::read ? self->hold<Wide>(object, to.bytes, spare)
+                                                     : reach(self, object, to.bytes, spare);
     if (held == nullptr) return spare;
     return member_in(self->value_of(*held, Wide ? object.words : 1, to.doing), to.bytes, spare);
   }
@@ -93,8 +96,7 @@ class attempt {
   static TXLANE_DETAIL_APART void write_member(attempt* self, member_request to,
                                                const word* value) {
     const request whole = to.whole(verb::write);
-    held_object* held = self->hold(to.where, Wide);
-    if (held == nullptr) held = reach(self, whole, {}, nullptr);
+    held_object* held = self->hold<Wide>(whole, {}, nullptr);
     if (held == nullptr) return keep_member(self, to, value);
     const word* before = self->value_of(*held, whole.words, verb::read);
     self->change(*held, Wide);
@@ -212,19 +214,36 @@ class attempt {
                });
   }
 
-  /// The short way to an object that the attempt has, or that is free.
-  TXLANE_DETAIL_INLINE held_object* hold(location where, bool wide) {
-    if (!arrays_.admits(where) || !usual_) return nullptr;
-    cell* at = where.at;
-    if (held_object* held = recent_.find(at, wide)) return held;
-    if (!set_.has_room() || reserved_ == reinterpret_cast<word>(at)) return nullptr;
-    cell seen{};
-    if (cells_.try_own_to_write(at, wide, set_.next_number(), seen)) {
-      const set_entry made = entry_for(at, wide, seen);
-      return recent_.add({at, record(made), made.seen}, wide);
+  /// As reach(), for a read or a write. It has no atomic: nvcc lets a warp come apart at a function
+  /// that has one, and a write often stands in a branch.
+  template <bool Wide>
+  TXLANE_DETAIL_INLINE held_object* hold(request to, byte_range member, word* spare) {
+    if (!arrays_.admits(to.where) || !usual_) return reach(this, to, member, spare);
+    held_object* held = recent_.find(to.where.at, Wide);
+    if (held == nullptr) held = take<Wide>(this, to.where.at);
+    return held != nullptr ? held : reach(this, to, member, spare);
+  }
+
+  /// The short way to an object that is free, or its own.
+  template <bool Wide>
+  static TXLANE_DETAIL_APART held_object* take(attempt* self, cell* at) {
+    access_set& set = self->set_;
+    if (!set.has_room() || self->reserved_ == reinterpret_cast<word>(at)) return nullptr;
+    const cell_access cells = self->cells_;
+    const cell seen = cells.look(at, Wide);
+    const word owner = shadow::owner(seen.tag);
+    if (owner == shadow::nobody &&
+        cells.try_own(at, Wide, seen, set.next_number() | shadow::writer)) {
+      const set_entry made = entry_for(at, Wide, seen);
+      return self->recent_.add({at, self->record(made), made.seen}, Wide);
     }
-    set_entry* entry = set_.find(home_->sets, at, shadow::owner(seen.tag));
-    return entry != nullptr ? recent_.add({at, entry, entry->seen}, wide) : nullptr;
+    if (set_entry* entry = set.find(self->home_->sets, at, owner))
+      return self->recent_.add({at, entry, entry->seen}, Wide);
+    if (TXLANE_DETAIL_ON_GPU && !self->has_own_warp() && !self->rules_.irrevocable) {
+      self->note_conflict(at);
+      self->lose(setback::conflict);
+    }
+    return nullptr;
   }
 
   /// The short way for a peek, or for a scout of an object that the attempt does not own.
@@ -237,8 +256,8 @@ class attempt {
                          [&](size_t i, word part) { value[i] = part; }))
       return false;
     if (!scouting) return true;
-    if (!shadow::is_free(entry) &&
-        set_.find(home_->sets, to.where.at, shadow::owner(entry)) != nullptr)
+    const word owner = shadow::owner(entry);
+    if (owner != shadow::nobody && set_.find(home_->sets, to.where.at, owner) != nullptr)
       return false;
     ++scouts_;
     return true;
@@ -352,14 +371,15 @@ class attempt {
   TXLANE_DETAIL_INLINE bool acquire(cell_access cells, cell* at, bool wide, cell& seen) {
     const word me = set_.next_number() | (rules_.updating ? shadow::writer : 0);
     const auto won = [&] {
-      if (shadow::is_free(seen.tag) && cells.try_own(at, wide, seen, me)) return true;
+      if (shadow::owner(seen.tag) == shadow::nobody && cells.try_own(at, wide, seen, me))
+        return true;
       seen = cells.look(at, wide);
       return false;
     };
     if (reserved_ == reinterpret_cast<word>(at)) return lose(setback::reserved);
     for (patience left = patience_at(seen.tag); !won();) {
       if (left.lasts(seen.tag)) continue;
-      if (round_ != nullptr) round_->counts->conflicts.note(position_, at);
+      note_conflict(at);
       if (!rules_.irrevocable) return lose(setback::conflict);
       wait_irrevocably(home_->shared, at, won);
       break;
@@ -367,12 +387,17 @@ class attempt {
     return true;
   }
 
+  TXLANE_DETAIL_INLINE void note_conflict(cell* at) const {
+    if (round_ != nullptr) round_->counts->conflicts.note(position_, at);
+  }
+
+  TXLANE_DETAIL_INLINE bool has_own_warp() const { return round_ != nullptr && block::size() == 1; }
+
+  /// In a shared warp it has none, since the other lanes would wait too.
   TXLANE_DETAIL_INLINE patience patience_at(word entry) const {
-    if (!TXLANE_DETAIL_ON_GPU) return patience(patience_);
-    if (round_ != nullptr && block::size() == 1 && !rules_.irrevocable)
-      return patience::in_own_warp(set_.size(), entry);
-    // An owner like this one will be long, and the warp's other lanes would wait too.
-    return patience(set_.size() < short_length ? patience_ : 0);
+    if (!TXLANE_DETAIL_ON_GPU) return patience(round_ != nullptr ? round_->patience : 0);
+    if (!has_own_warp() || rules_.irrevocable) return patience(0);
+    return patience::in_own_warp(set_.size(), entry);
   }
 
   TXLANE_DETAIL_INLINE bool make_room() {
@@ -509,7 +534,6 @@ class attempt {
   verdict state_;
   // Copies, since each fence that acquires empties a GPU's L1 cache.
   cell_access cells_;
-  unsigned char patience_ = 0;
   u32 ticket_ = 0;
   rules rules_;
   known_arrays arrays_;

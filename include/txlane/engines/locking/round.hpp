@@ -12,6 +12,8 @@ namespace txlane::detail {
 
 /// Further looks of a short attempt at an owned object. An owner like it soon has done.
 inline constexpr u32 short_patience = 16;
+/// On a CPU a loss costs an exception, which is worth many looks.
+constexpr u32 round_patience(bool on_gpu) { return on_gpu ? short_patience : 200; }
 
 /// How many inputs a round has. One that is queued ahead reads that on the device, and runs none if
 /// they are more than its launch allows for.

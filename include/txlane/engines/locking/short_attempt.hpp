@@ -204,7 +204,7 @@ class short_attempt {
     if (!rules_.owning) return shadow::lag(seen.tag, seen.tag) <= rules_.lag;
     const word me =
         (rules_.updating ? shadow::writer : 0) | (access_set::first_number + set_.size());
-    return shadow::is_free(seen.tag) && cells().try_own(at, false, seen, me);
+    return shadow::owner(seen.tag) == shadow::nobody && cells().try_own(at, false, seen, me);
   }
 
   TXLANE_DETAIL_INLINE bool try_peek(location where, word& value) {

@@ -31,9 +31,13 @@ class discovery {
     return spare;
   }
 
-  /// The words that take its new value.
+  /// The words that take its new value. It keeps reach() in another function, because nvcc lets a
+  /// warp come apart at one that has an atomic, and a write often stands in a branch.
   static TXLANE_DETAIL_APART word* write(discovery* self, request to) {
-    return self->open(to, {}, usage::to_store(to.doing) | usage::written).draft;
+    const u32 needs = usage::to_store(to.doing) | usage::written;
+    if (self->at_ != to.where.at) return open_apart(self, to, {}, needs).draft;
+    self->begin_access(to.where);
+    return self->use_latest(needs).draft;
   }
 
   /// The words that hold the member's value, which may be `spare`.
@@ -126,9 +130,17 @@ class discovery {
   }
 
   TXLANE_DETAIL_INLINE found open(request to, portion piece, u32 needs) {
-    admit(to.where);
-    if (++accesses_ > plan_->most_accesses()) stop(this, setback::unfit);
+    begin_access(to.where);
     if (at_ != to.where.at) reach(to, piece, needs & ~usage::asks);
+    return use_latest(needs);
+  }
+
+  TXLANE_DETAIL_INLINE void begin_access(location where) {
+    admit(where);
+    if (++accesses_ > plan_->most_accesses()) stop(this, setback::unfit);
+  }
+
+  TXLANE_DETAIL_INLINE found use_latest(u32 needs) {
     if ((needs & ~flags_) != 0) {
       if (((needs | flags_) & usage::asks) != 0) widen_asking(this, needs);
       entries_[index_].flags = flags_ |= needs;
