@@ -87,6 +87,23 @@ TEST(round_admission, keeps_up_with_a_container_that_fills) {
   EXPECT_LT(nanoseconds, 10'000'000);
 }
 
+TEST(round_admission, keeps_up_where_narrow_rounds_wait_and_do_not_lose) {
+  constexpr u32 waiting_lanes = 2048;
+  round_admission width(gpu_like);
+  word entries = 1;
+  word nanoseconds = 0;
+  while (entries < 1U << 24U) {
+    round_report report = contended(width, entries < 1U << 19U ? 2000 : 1e9);
+    report.nanoseconds *= 16;
+    if (report.lanes <= waiting_lanes) report.losses = 0;
+    width.observe(report);
+    entries += report.attempts - report.losses;
+    nanoseconds += report.nanoseconds;
+  }
+  // At that width the contention passes after 8 ms, and the whole would take 260.
+  EXPECT_LT(nanoseconds, 30'000'000);
+}
+
 TEST(round_admission, widens_again_on_rounds_that_are_too_short_to_time) {
   round_admission width(gpu_like);
   for (int i = 0; i < 5; ++i) width.observe(contended(width, 0.01));

@@ -11,8 +11,9 @@ constexpr double changed_workload = 1.5;
 /// Where more lose, contention has set the width, and may pass as a container fills.
 constexpr double contended_share = 1.0 / 32;
 constexpr word trials_per_long_round = 32;
-/// A search is repeated once it would take no more than this share of the time.
-constexpr word search_share = 64;
+/// After most attempts have lost, searches come sooner at first: lanes that wait for each other do
+/// not lose, and so do not show the contention passing.
+constexpr word first_search_share = 2;
 
 }  // namespace
 
@@ -30,7 +31,8 @@ u32 round_admission::inputs() const {
   const word usual = limits_.trial_nanoseconds;
   const word trial = latency_ > 5 * usual ? std::min(2 * latency_, 20 * usual) : usual;
   word time = phase_ == phase::settled ? std::max(usual * trials_per_long_round, 4 * trial) : trial;
-  if (lost_share_ > contended_share) time = std::clamp(settled_for_, trial, time);
+  if (lost_share_ > contended_share || search_share_ < last_search_share)
+    time = std::clamp(settled_for_, trial, time);
   // On as many inputs, twice the lanes would be closer together, and neighbours often conflict.
   if (lost_share_ > contended_share && phase_ == phase::trying_wider) time *= 2;
   // Lanes end at different times, so each needs a few inputs for the width to tell.
@@ -83,6 +85,8 @@ void round_admission::narrow(const round_report& report) {
   phase_ = phase::measuring;
   passed_ = 0;
   attempt_rate_ = 0;
+  searching_for_ = 0;
+  search_share_ = first_search_share;
 }
 
 /// Skips a trial that has no width to try.
@@ -119,9 +123,10 @@ void round_admission::watch(double rate, double lost_share, word nanoseconds) {
   const bool changed = rate > rate_ * changed_workload || rate * changed_workload < rate_;
   const bool calmer =
       halvings_ != 0 && lost_share_ > contended_share && 2 * lost_share < lost_share_;
-  if (changed || calmer || settled_for_ > search_share * searching_for_) {
+  if (changed || calmer || settled_for_ > search_share_ * searching_for_) {
     phase_ = phase::measuring;
     searching_for_ = 0;
+    search_share_ = std::min(2 * search_share_, last_search_share);
   }
 }
 

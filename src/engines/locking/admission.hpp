@@ -42,6 +42,8 @@ class round_admission {
  private:
   enum class phase : unsigned char { measuring, trying_wider, trying_narrower, settled };
 
+  static constexpr word last_search_share = 64;
+
   u32 lanes_at(u32 halvings) const;
   u32 halvings_to_run() const;
   void narrow(const round_report& report);
@@ -60,6 +62,8 @@ class round_admission {
   word latency_ = 0;         ///< of the last round with the fewest inputs
   word searching_for_ = 0;
   word settled_for_ = 0;
+  /// A search is repeated once the winner has run this many times as long.
+  word search_share_ = last_search_share;
 };
 
 }  // namespace txlane::detail
