@@ -69,7 +69,7 @@ TEST(recent_objects, give_every_verb_the_answer_of_a_serial_model) {
   app::random_stream random(1, 0);
   for (int lap = 0; lap < 200; ++lap) {
     const std::uint64_t cancel_at = random.below(400);
-    atomically(rt.context(), [&](transaction& tx) {
+    const auto done = atomically(rt.context(), [&](transaction& tx) {
       for (std::uint64_t step = 0; step < 100; ++step) {
         narrow.step(tx, random);
         wide.step(tx, random);
@@ -79,6 +79,7 @@ TEST(recent_objects, give_every_verb_the_answer_of_a_serial_model) {
         wide.drop();
       }
     });
+    EXPECT_EQ(done.status, cancel_at < 100 ? status::cancelled : status::committed);
     narrow.commit();
     wide.commit();
   }
@@ -90,7 +91,7 @@ TEST(recent_objects, do_not_let_a_scout_go_round_them_for_ever) {
   runtime rt({.device = device::cpu});
   const array<row> nodes(rt, 2);
   int runs = 0;
-  atomically(rt.context(), [&](transaction& tx) {
+  const auto done = atomically(rt.context(), [&](transaction& tx) {
     if (++runs > 1) return;
     tx.write(nodes.ref()[0], {1});
     tx.write(nodes.ref()[1], {0});
@@ -98,6 +99,7 @@ TEST(recent_objects, do_not_let_a_scout_go_round_them_for_ever) {
     for (std::size_t hops = 0; hops <= max_objects_per_transaction; ++hops)
       at = tx.scout(nodes.ref()[at])[0];
   });
+  EXPECT_EQ(done.status, status::committed);
   EXPECT_EQ(runs, 2);
 }
 
