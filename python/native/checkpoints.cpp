@@ -39,6 +39,18 @@ void decode(const std::vector<key_part>& parts, const std::byte* code, std::byte
   }
 }
 
+/// From records of the map's own types, whose values may be padded, to those of the file.
+std::vector<std::byte> decoded(const std::vector<key_part>& parts, const stored_shape& from,
+                               const stored_shape& to, const std::byte* records, size_t count) {
+  std::vector<std::byte> made(count * to.record_size());
+  for (size_t i = 0; i < count; ++i, records += from.record_size()) {
+    std::byte* record = &made[i * to.record_size()];
+    decode(parts, records, record);
+    std::memcpy(record + to.key.size, records + from.key.size, to.value.size);
+  }
+  return made;
+}
+
 named_object name_array(const std::string& name, const storage* cells, const shape_fields& shape) {
   return {name, [=] { return saved_source{.cells = cells, .shape = shape_from(shape)}; }};
 }
@@ -46,14 +58,12 @@ named_object name_array(const std::string& name, const storage* cells, const sha
 named_object name_map(const std::string& name, const any_map* map, const shape_fields& shape,
                       const std::vector<key_part>& parts) {
   return {name, [=] {
-            saved_source made = map->source();
+            const saved_source coded = map->source();
+            saved_source made = coded;
             made.shape = shape_from(shape);
-            made.visit_own = [=, coded = made.visit_own,
-                              size = made.shape.key.size](const entry_sink& take) {
-              std::vector<std::byte> key(size);
-              coded([&](const void* code, const void* value) {
-                decode(parts, static_cast<const std::byte*>(code), key.data());
-                take(key.data(), value);
+            made.visit_own = [=, stored = made.shape](const record_sink& take) {
+              coded.visit_own([&](const std::byte* records, size_t count) {
+                take(decoded(parts, coded.shape, stored, records, count).data(), count);
               });
             };
             return made;

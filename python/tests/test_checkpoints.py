@@ -30,6 +30,12 @@ def test_a_checkpoint_keeps_dtypes_shapes_and_entries_on_other_ranks(rt, tmp_pat
         rt.save(tmp_path / "run.txl", grid=grid)
 
 
+def test_a_map_of_many_pieces_keeps_its_entries(rt, tmp_path):
+    counts = {key: key % 251 for key in range(-5000, 5000)}
+    rt.save(tmp_path / "run.txl", counts=rt.hash_map("i2", "u1", counts))
+    assert rt.load(tmp_path / "run.txl", "counts").to_dict() == counts
+
+
 def test_what_cpp_has_saved_loads(rt):
     path = Path(__file__).parents[2] / "tests/checkpoint/version-1.txl"
     numbers = rt.load(path, "numbers").to_numpy()

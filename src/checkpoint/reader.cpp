@@ -105,9 +105,9 @@ storage checkpoint_reader::load_array(const stored_object& array) const {
   return made;
 }
 
-void checkpoint_reader::read_records(
-    const stored_object& container, const std::function<void()>& prepare,
-    const std::function<void(const std::byte*, size_t)>& take) const {
+void checkpoint_reader::read_records(const stored_object& container,
+                                     const std::function<void()>& prepare,
+                                     const record_sink& take) const {
   const traced call("checkpoint::load");
   process_group(*runtime_access::state(rt_)).each([&] {
     prepare();

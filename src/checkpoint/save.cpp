@@ -24,7 +24,7 @@ constexpr word sync_step = word{1} << 22U;
 class run_writer {
  public:
   run_writer(const open_file& file, word stamp, const stored_shape& shape, word offset)
-      : file_(&file), stamp_(stamp), key_size_(shape.key.size), layout_(shape), offset_(offset) {}
+      : file_(&file), stamp_(stamp), layout_(shape), offset_(offset) {}
 
   /// Returns how many records it wrote.
   word write(const saved_source& source) {
@@ -36,12 +36,7 @@ class run_writer {
         end_block();
       }
     } else {
-      source.visit_own([&](const void* key, const void* value) {
-        std::byte* record = room_for(1);
-        std::memcpy(record, key, key_size_);
-        std::memcpy(record + key_size_, value, layout_.record_size - key_size_);
-        if (held_ == layout_.records) end_block();
-      });
+      source.visit_own([&](const std::byte* records, word count) { append(records, count); });
       if (held_ != 0) end_block();
     }
     await_block();
@@ -50,6 +45,16 @@ class run_writer {
   }
 
  private:
+  void append(const std::byte* records, word count) {
+    while (count != 0) {
+      const word some = std::min(count, layout_.records - held_);
+      std::memcpy(room_for(some), records, some * layout_.record_size);
+      records += some * layout_.record_size;
+      count -= some;
+      if (held_ == layout_.records) end_block();
+    }
+  }
+
   std::byte* room_for(word count) {
     const word start = held_ * layout_.record_size;
     held_ += count;
@@ -91,7 +96,6 @@ class run_writer {
 
   const open_file* file_;
   word stamp_;
-  word key_size_;
   block_layout layout_;
   word offset_;
   word syncing_ = offset_;  ///< earlier bytes are on their way to the disk
@@ -186,7 +190,8 @@ class saver {
       group_.each([&] {
         const auto [first, end] = sources_[i].cells->own_range();
         if (!sources_[i].visit_own) own[i] = end - first;
-        else sources_[i].visit_own([&](const void* /*key*/, const void* /*value*/) { ++own[i]; });
+        else
+          sources_[i].visit_own([&](const std::byte* /*records*/, word count) { own[i] += count; });
       });
     }
     const std::vector<word> counts = group_.link().gather(own);

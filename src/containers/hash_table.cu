@@ -1,10 +1,8 @@
 #include <algorithm>
-#include <bit>
 #include <cstring>
 #include <numeric>
 
 #include <txlane/containers/hash_table.hpp>
-#include <txlane/containers/own_objects.hpp>
 #include <txlane/platform/launch.hpp>
 
 #include "containers/hash_kernels.hpp"
@@ -224,15 +222,6 @@ hash_image hash_table::checked_image() const {
   }
   if (now_.room) now_.room->check(entries);
   return copy;
-}
-
-void hash_table::visit_own_slots(const std::function<void(word, word)>& take) const {
-  for_each_own<bucket>(now_.buckets, [&](size_t /*number*/, const bucket& one) {
-    for (u32 used = one.head.used; used != 0; used &= used - 1) {
-      const auto slot = static_cast<u32>(std::countr_zero(used));
-      take(word_in(one.head.tags, slot), word_in(one.words, slot));
-    }
-  });
 }
 
 void hash_table::visit_own_entries(const std::function<void(const std::byte*)>& take) const {

@@ -15,7 +15,7 @@ struct saved_source {
   stored_shape shape;
   /// For all but arrays, and collective. It gives each entry to one process, and to the same one
   /// when called again.
-  std::function<void(const entry_sink&)> visit_own;
+  std::function<void(const record_sink&)> visit_own;
 };
 
 /// Each kind of object that can be saved has its own, in records.hpp.

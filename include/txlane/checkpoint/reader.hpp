@@ -31,7 +31,7 @@ class checkpoint_reader {
   storage load_array(const stored_object& array) const;
   /// Every process calls `prepare()`, and then `take(records, count)` until it has them all.
   void read_records(const stored_object& container, const std::function<void()>& prepare,
-                    const std::function<void(const std::byte*, size_t)>& take) const;
+                    const record_sink& take) const;
 
  private:
   /// Calls `take(first, count, records)` for the records from `first` up to `end`.

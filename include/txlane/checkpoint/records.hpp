@@ -31,6 +31,23 @@ void for_each_record(const std::byte* record, size_t count, Take take) {
     take(object_at<Key>(record), object_at<Value>(record + sizeof(Key)));
 }
 
+/// Calls `walk(add)`, and hands on as records what that gives to `add(key, value)`. A call of
+/// `take` for each would cost more than the disk does.
+template <class Key, class Value, class Walk>
+void gather_records(const record_sink& take, const Walk& walk) {
+  constexpr size_t size = sizeof(Key) + sizeof(Value);
+  constexpr size_t most = 1 + ((size_t{16} << 10U) / size);
+  std::vector<std::byte> records(most * size);
+  size_t held = 0;
+  walk([&](const void* key, const void* value) {
+    std::byte* record = &records[held++ * size];
+    std::memcpy(record, key, sizeof(Key));
+    std::memcpy(record + sizeof(Key), value, sizeof(Value));
+    if (held == most) take(records.data(), std::exchange(held, 0));
+  });
+  take(records.data(), held);
+}
+
 /// A freed node is stored too, or an old link to it would come back to life.
 template <class T>
 struct records_of<pool<T>> {
@@ -42,10 +59,12 @@ struct records_of<pool<T>> {
     const storage& nodes = pool_access::nodes(whole);
     saved_source made{.cells = &nodes, .shape = shape(), .visit_own = {}};
     made.shape.capacity = whole.capacity();
-    made.visit_own = [&nodes](const entry_sink& take) {
-      for_each_own<pooled<T>>(nodes, [&](size_t index, const pooled<T>& node) {
-        const link at{.index = static_cast<u32>(index), .generation = node.generation};
-        if (at) take(&at, std::addressof(node.value));
+    made.visit_own = [&nodes](const record_sink& take) {
+      gather_records<link, T>(take, [&](const auto& add) {
+        for_each_own<pooled<T>>(nodes, [&](size_t index, const pooled<T>& node) {
+          const link at{.index = static_cast<u32>(index), .generation = node.generation};
+          if (at) add(&at, std::addressof(node.value));
+        });
       });
     };
     return made;
@@ -76,10 +95,10 @@ struct records_of_map {
   static saved_source source(const Map& map) {
     const auto* table = map_access::table(map);
     if (table == nullptr) return {};
-    saved_source made{
-        .cells = &table->base().tables(),
-        .shape = shape(),
-        .visit_own = [&map](const entry_sink& take) { map_access::visit_own(map, take); }};
+    saved_source made{.cells = &table->base().tables(), .shape = shape(), .visit_own = {}};
+    made.visit_own = [&map](const record_sink& take) {
+      gather_records<Key, Value>(take, [&](const auto& add) { map_access::visit_own(map, add); });
+    };
     made.shape.capacity = table->grows() ? 0 : table->capacity();
     return made;
   }

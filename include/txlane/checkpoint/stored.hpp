@@ -1,6 +1,8 @@
 // What a checkpoint knows of an object, whatever its types. The numbers are those of the format.
 #pragma once
 
+#include <cstddef>
+#include <functional>
 #include <string>
 #include <type_traits>
 #include <vector>
@@ -54,6 +56,9 @@ struct stored_shape {
   /// A record is a key's bytes and then a value's, with nothing between.
   word record_size() const { return key.size + value.size; }
 };
+
+/// Takes some records, and their count.
+using record_sink = std::function<void(const std::byte*, size_t)>;
 
 /// The records that one process wrote.
 struct stored_run {

@@ -50,7 +50,8 @@ class chain_store {
     return entries;
   }
 
-  void visit_own(const entry_sink& take) const {
+  template <class Take>
+  void visit_own(const Take& take) const {
     for_each_own<pooled<node>>(pool_access::nodes(nodes_), [&](size_t index, const auto& one) {
       if (index != 0 && one.in_use())
         take(std::addressof(one.value.key), std::addressof(one.value.value));

@@ -85,7 +85,8 @@ class hash_map {
     }
   }
 
-  void visit_own(const detail::entry_sink& take) const {
+  template <class Take>
+  void visit_own(const Take& take) const {
     if constexpr (rules::packed) {
       table_->visit_own_slots([&](detail::word tag, detail::word value) {
         const Key key = detail::key_of_word<Key>(detail::unstir(tag));

@@ -6,6 +6,7 @@
 
 #include <txlane/containers/anchor.hpp>
 #include <txlane/containers/hash_index.hpp>
+#include <txlane/containers/own_objects.hpp>
 #include <txlane/containers/quota.hpp>
 
 namespace txlane::detail {
@@ -80,7 +81,13 @@ class hash_table {
 
   bool grows() const { return !now_.room; }
   /// Collective. One process gets `take(tag, value)` for each entry that is all in its slot.
-  void visit_own_slots(const std::function<void(word, word)>& take) const;
+  template <class Take>
+  void visit_own_slots(const Take& take) const {
+    for_each_own<bucket>(now_.buckets, [&](size_t /*number*/, const bucket& one) {
+      for (u32 used = one.head.used; used != 0; used &= used - 1)
+        take(one.head.tags[first_slot(used)], one.words[first_slot(used)]);
+    });
+  }
   /// The same for entries that have objects to themselves.
   void visit_own_entries(const std::function<void(const std::byte*)>& take) const;
 

@@ -58,7 +58,10 @@ class ordered_map {
   friend struct map_access;
   using table = ordered_table<value_type, Compare, Store>;
 
-  void visit_own(const entry_sink& take) const { table_->store().visit_own(take); }
+  template <class Take>
+  void visit_own(const Take& take) const {
+    table_->store().visit_own(take);
+  }
 
   std::unique_ptr<table> table_;
   Compare less_;

@@ -9,9 +9,6 @@
 
 namespace txlane::detail {
 
-/// Takes the bytes of a key and of its value.
-using entry_sink = std::function<void(const void*, const void*)>;
-
 /// What checkpoints ask of the maps.
 struct map_access {
   /// Null once the map has been moved from.
@@ -19,9 +16,10 @@ struct map_access {
   static const auto* table(const Map& map) {
     return map.table_.get();
   }
-  /// Collective, for a caller that keeps the turn. Each entry goes to one process, in no set order.
-  template <class Map>
-  static void visit_own(const Map& map, const entry_sink& take) {
+  /// Collective, for a caller that keeps the turn. For each entry, in no set order, one process
+  /// calls `take(key, value)` with their addresses.
+  template <class Map, class Take>
+  static void visit_own(const Map& map, const Take& take) {
     map.visit_own(take);
   }
 };

@@ -82,7 +82,8 @@ class tree_store {
     return entries;
   }
 
-  void visit_own(const entry_sink& take) const {
+  template <class Take>
+  void visit_own(const Take& take) const {
     const storage& nodes = array_access::storage_of(nodes_);
     if constexpr (fits_leaf<Value>) {
       for_each_own<node>(nodes, [&](size_t /*index*/, const node& one) {
