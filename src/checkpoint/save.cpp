@@ -59,7 +59,11 @@ class run_writer {
     const word start = held_ * layout_.record_size;
     held_ += count;
     const word needed = (held_ * layout_.record_size) + sizeof(word);
-    if (needed > block_.size()) block_.resize(std::min(2 * needed, layout_.bytes(layout_.records)));
+    if (needed > block_.size()) {
+      const word size = std::min(2 * needed, layout_.bytes(layout_.records));
+      block_.reserve(size);  // resize() alone would take up to twice as much
+      block_.resize(size);
+    }
     return &block_[start];
   }
 
