@@ -1,7 +1,10 @@
 // The backend on a CUDA device.
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <string_view>
+#include <thread>
+#include <tuple>
 
 #include <link.h>
 
@@ -47,6 +50,19 @@ void deepen_stacks() {
     cudaGetLastError();
 }
 
+/// It gives up, since the stream may share a hardware queue with a kernel that never ends.
+bool drains_soon(stream on) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(100);
+  cudaError_t state = cudaStreamQuery(on);
+  for (; state == cudaErrorNotReady; state = cudaStreamQuery(on)) {
+    if (cudaPeekAtLastError() == cudaErrorNotReady) cudaGetLastError();
+    if (std::chrono::steady_clock::now() > deadline) return false;
+    std::this_thread::yield();
+  }
+  // A pool gives up freed memory only at a synchronisation.
+  return state == cudaSuccess && cudaStreamSynchronize(on) == cudaSuccess;
+}
+
 class gpu_backend final : public backend {
  public:
   gpu_backend(int ordinal, const allocator& users)
@@ -66,6 +82,10 @@ class gpu_backend final : public backend {
     const selection own(ordinal_);
     const relaxed_capture destructors_may_run_in_one;
     small_.for_each([this](void* memory) { deallocate_own(memory); });
+    // Driver 580 crashes in a later cudaMemPoolDestroy() if a pool's frees outlive their stream.
+    if (drains_soon(side_.get())) return;
+    std::ignore = side_.release();
+    std::ignore = main_.release();
   }
 
   device kind() const override { return device::gpu; }

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <map>
 #include <memory>
+#include <set>
 #include <system_error>
 
 #include <sys/mman.h>
@@ -59,6 +60,8 @@ struct machine {
   std::map<const char*, block> blocks;
   std::map<const void*, std::unique_ptr<handle>> handles;
   std::vector<access> under_way;
+  std::set<cudaStream_t> freeing;
+  std::set<cudaStream_t> found_idle;
   int current = 0;
 };
 
@@ -100,7 +103,15 @@ cudaError_t touch(cudaStream_t stream, const void* address, std::size_t bytes, b
       return refuse("memory that a stream of another GPU may still be using");
   }
   all().under_way.push_back(next);
+  all().found_idle.erase(stream);
   return cudaSuccess;
+}
+
+void end_work(cudaStream_t stream) {
+  all().freeing.erase(stream);
+  std::erase_if(all().under_way, [&](const access& some) {
+    return some.stream == stream && some.gpu == gpu_of(stream);
+  });
 }
 
 cudaError_t copy(void* to, const void* from, std::size_t bytes, cudaStream_t stream) {
@@ -174,6 +185,7 @@ void note_launch(cudaStream_t stream) { touch(stream, nullptr, 0, false); }
 extern "C" {
 
 cudaError_t __wrap_cudaGetLastError() { return cudaSuccess; }
+cudaError_t __wrap_cudaPeekAtLastError() { return cudaSuccess; }
 cudaError_t __wrap_cudaGetDeviceCount(int* count) { return answer(count, pretend_cuda::gpus); }
 cudaError_t __wrap_cudaGetDevice(int* gpu) { return answer(gpu, all().current); }
 cudaError_t __wrap_cudaDeviceGetAttribute(int* value, cudaDeviceAttr, int) {
@@ -205,17 +217,27 @@ cudaError_t __wrap_cudaDeviceReset() {
 cudaError_t __wrap_cudaStreamCreateWithFlags(cudaStream_t* made, unsigned) {
   return open_handle(made, all().current);
 }
-cudaError_t __wrap_cudaStreamDestroy(cudaStream_t stream) { return close_handle(stream); }
+cudaError_t __wrap_cudaStreamDestroy(cudaStream_t stream) {
+  all().found_idle.erase(stream);
+  if (all().freeing.erase(stream) != 0) return refuse("destroying a stream that has yet to free");
+  return close_handle(stream);
+}
 cudaError_t __wrap_cudaStreamGetId(cudaStream_t stream, unsigned long long* id) {
   const auto gpu = static_cast<std::size_t>(gpu_of(stream));
   return answer(id, (all().resets.at(gpu) * pretend_cuda::gpus) + gpu);
 }
 cudaError_t __wrap_cudaStreamSynchronize(cudaStream_t stream) {
-  ++cuda().waits;
-  std::erase_if(all().under_way, [&](const access& some) {
-    return some.stream == stream && some.gpu == gpu_of(stream);
-  });
+  if (!all().found_idle.contains(stream)) ++cuda().waits;
+  end_work(stream);
   return cudaSuccess;
+}
+/// Work ends just after the first look.
+cudaError_t __wrap_cudaStreamQuery(cudaStream_t stream) {
+  if (cuda().stalled) return cudaErrorNotReady;
+  const bool idle = !all().freeing.contains(stream);
+  end_work(stream);
+  if (idle) all().found_idle.insert(stream);
+  return idle ? cudaSuccess : cudaErrorNotReady;
 }
 
 cudaError_t __wrap_cudaMemPoolCreate(cudaMemPool_t* made, const cudaMemPoolProps* where) {
@@ -237,6 +259,7 @@ cudaError_t __wrap_cudaFreeAsync(void* memory, cudaStream_t stream) {
   if (holder_of(memory) != gpu_of(stream)) return refuse("freeing the memory of another GPU");
   if (touch(stream, memory, block_at(memory)->bytes, true) == cudaSuccess)
     all().under_way.pop_back();
+  all().freeing.insert(stream);
   return release(memory);
 }
 cudaError_t __wrap_cudaMalloc(void** made, std::size_t bytes) {

@@ -17,7 +17,8 @@ struct pretend_cuda {
 
   std::vector<std::string> refusals;  ///< also those whose error a destructor has dropped
   int peer_copies = 0;
-  int waits = 0;  ///< for a stream, or for all kernels
+  int waits = 0;         ///< for all kernels, or for a stream that has not just been found idle
+  bool stalled = false;  ///< another's kernel holds up every stream
   int pool_blocks = 0;
   int loose_blocks = 0;       ///< pinned, or from outside a pool
   int allocations_left = -1;  ///< from the pools, until one fails; negative for no limit

@@ -247,6 +247,19 @@ TEST_F(pretend_gpus, destructors_wait_for_nothing_on_whichever_is_current) {
   EXPECT_THAT(left, ::testing::Each(left.front())) << "what a runtime leaves, the next must free";
 }
 
+TEST_F(pretend_gpus, a_stream_outlives_its_frees_even_if_they_are_held_up) {
+  for (const bool stalled : {false, true}) {
+    {
+      const detail::buffer memory(detail::gpu::make_backend(), 1U << 20U, 1, nullptr);
+      cudaStreamSynchronize(nullptr);
+      cuda().waits = 0;
+      cuda().stalled = stalled;
+    }
+    EXPECT_THAT(cuda().refusals, ::testing::IsEmpty());
+    EXPECT_EQ(cuda().waits, 0);
+  }
+}
+
 TEST_F(pretend_gpus, what_a_reset_has_freed_is_not_freed_again) {
   on_pretend_gpus({.ranks = 3});
   cudaDeviceReset();
