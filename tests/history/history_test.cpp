@@ -35,6 +35,8 @@ TEST_P(histories, of_mixed_batches_are_serializable) {
 
 TEST_P(histories, of_own_threads_are_strictly_serializable) {
   expect_clean({.where = GetParam(), .how = driver::own_threads});
+  if (on_gpu())
+    expect_clean({.where = GetParam(), .how = driver::own_threads, .gpu_threads = few_gpu_threads});
 }
 
 TEST_P(histories, agree_with_the_reported_order) {

@@ -17,7 +17,10 @@ std::string first_anomaly(scenario chosen) {
 }
 
 TEST_P(planted_fault, shows_in_a_strict_history) {
-  EXPECT_THAT(first_anomaly({.where = GetParam(), .how = driver::own_threads, .wide = true}),
+  EXPECT_THAT(first_anomaly({.where = GetParam(),
+                             .how = driver::own_threads,
+                             .wide = true,
+                             .gpu_threads = few_gpu_threads}),
               ::testing::HasSubstr(STRICT_SYMPTOM));
 }
 

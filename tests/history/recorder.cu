@@ -218,7 +218,7 @@ history record(const scenario& chosen) {
                    .max_versions = static_cast<std::uint32_t>(chosen.max_versions),
                    .many_ranks = chosen.ranks > 1};
   if (chosen.how == driver::own_threads)
-    run_own_threads(raw, count, own_thread{.self = self, .ctx = rt.context()});
+    run_own_threads(raw, count, own_thread{.self = self, .ctx = rt.context()}, chosen.gpu_threads);
   else if (chosen.how == driver::batch_beside_threads) run_beside_threads(rt, raw, self, count);
   else
     recorded.order =

@@ -26,8 +26,13 @@ struct scenario {
   std::uint32_t outbox_capacity = 0;
   std::uint32_t epoch = 0;  ///< as in detail::processes
   std::uint32_t replica_evidence = 0;
-  bool members = false;  ///< whether the objects are the members of wide rows
+  bool members = false;           ///< whether the objects are the members of wide rows
+  std::uint32_t gpu_threads = 0;  ///< of `own_threads`; 0 is one for each transaction
 };
+
+/// With a GPU thread for each transaction, a strict reader mostly finds its objects owned, and ends
+/// up owning them itself. Among this many it validates.
+inline constexpr std::uint32_t few_gpu_threads = 128;
 
 history record(const scenario& chosen);
 

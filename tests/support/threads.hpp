@@ -13,10 +13,13 @@
 
 namespace txlane::test {
 
-/// Calls `work(i)` for each i: a GPU thread for each, or more CPU threads than there are cores.
+/// Calls `work(i)` for each i: on more CPU threads than there are cores, or on `gpu_threads`, where
+/// 0 is one for each.
 template <class Work>
-void run_own_threads(const app::plain_device& on, std::size_t count, const Work& work) {
-  const auto lanes = static_cast<unsigned>(on.kind() == device::gpu ? count : 6);
+void run_own_threads(const app::plain_device& on, std::size_t count, const Work& work,
+                     unsigned gpu_threads = 0) {
+  if (gpu_threads == 0) gpu_threads = static_cast<unsigned>(count);
+  const unsigned lanes = on.kind() == device::gpu ? gpu_threads : 6;
   detail::launch(*on.backend(), on.queue(), lanes,
                  detail::share_of_indices<Work>{work, count, lanes});
   on.backend()->wait(on.queue());
