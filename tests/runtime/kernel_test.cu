@@ -175,5 +175,20 @@ TEST_P(own_kernels, a_batch_runs_after_an_error_that_the_caller_has_handled) {
   EXPECT_THAT(accounts.to_vector(), ElementsAre(500, 1500));
 }
 
+struct idle_lane {
+  TXLANE_FN void operator()(unsigned /*lane*/) const {}
+};
+
+/// Another thread may be about to launch the same kernel with the larger amount.
+TEST_P(own_kernels, a_launch_never_lowers_its_kernels_limit_of_shared_memory) {
+  for (const unsigned kib : {60U, 50U})
+    detail::launch(*raw().backend(), raw().queue(), {.lanes = 1, .shared_bytes = kib << 10U},
+                   idle_lane{});
+  raw().backend()->wait(raw().queue());
+  cudaFuncAttributes found{};
+  ASSERT_EQ(cudaFuncGetAttributes(&found, detail::lanes_kernel<idle_lane>), cudaSuccess);
+  EXPECT_EQ(found.maxDynamicSharedSizeBytes, 60 << 10);
+}
+
 }  // namespace
 }  // namespace txlane::test

@@ -1,6 +1,8 @@
 // Runs a function on many lanes of a backend: GPU threads or CPU threads.
 #pragma once
 
+#include <mutex>
+
 #include <txlane/platform/error.hpp>
 #include <txlane/platform/gpu.hpp>
 #include <txlane/platform/launch_shape.hpp>
@@ -57,9 +59,15 @@ gpu_function function_for() {
   return {reinterpret_cast<const void*>(&lanes_kernel<Work>), block_lanes<Work>, lane_bytes<Work>};
 }
 
+/// It never lowers the limit, which other threads and captured graphs may be relying on.
 inline void allow_shared_memory(gpu_function of, u32 bytes) {
   constexpr u32 allowed_anyway = 47 << 10U;
   if (bytes <= allowed_anyway) return;
+  static std::mutex raising;
+  const std::scoped_lock lock(raising);
+  cudaFuncAttributes now{};
+  gpu::check(cudaFuncGetAttributes(&now, of.address), "giving a kernel its shared memory");
+  if (now.maxDynamicSharedSizeBytes >= static_cast<int>(bytes)) return;
   gpu::check(cudaFuncSetAttribute(of.address, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                   static_cast<int>(bytes)),
              "giving a kernel its shared memory");
