@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mutex>
+#include <utility>
 
 #include <txlane/platform/error.hpp>
 #include <txlane/platform/gpu.hpp>
@@ -67,7 +68,7 @@ inline void allow_shared_memory(gpu_function of, u32 bytes) {
   const std::scoped_lock lock(raising);
   cudaFuncAttributes now{};
   gpu::check(cudaFuncGetAttributes(&now, of.address), "giving a kernel its shared memory");
-  if (now.maxDynamicSharedSizeBytes >= static_cast<int>(bytes)) return;
+  if (std::cmp_greater_equal(now.maxDynamicSharedSizeBytes, bytes)) return;
   gpu::check(cudaFuncSetAttribute(of.address, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                   static_cast<int>(bytes)),
              "giving a kernel its shared memory");

@@ -36,7 +36,8 @@ class recent_objects {
  public:
   /// For a name that is not null.
   TXLANE_DETAIL_INLINE held_object* find(const cell* name, bool wide) {
-    held_object* const place = &all_[wide ? (all_[1].name == name ? 1 : 2) : 0];
+    const u32 if_wide = all_[1].name == name ? 1 : 2;
+    held_object* const place = &all_[wide ? if_wide : 0];
     return place->name == name ? place : nullptr;
   }
 
