@@ -1,6 +1,7 @@
 // The arrays of a hash map, whatever its types, as the host builds, grows and checks them.
 #pragma once
 
+#include <bit>
 #include <optional>
 #include <vector>
 
@@ -84,8 +85,10 @@ class hash_table {
   template <class Take>
   void visit_own_slots(const Take& take) const {
     for_each_own<bucket>(now_.buckets, [&](size_t /*number*/, const bucket& one) {
-      for (u32 used = one.head.used; used != 0; used &= used - 1)
-        take(one.head.tags[first_slot(used)], one.words[first_slot(used)]);
+      for (u32 used = one.head.used; used != 0; used &= used - 1) {
+        const int slot = std::countr_zero(used);
+        take(one.head.tags[slot], one.words[slot]);
+      }
     });
   }
   /// The same for entries that have objects to themselves.
