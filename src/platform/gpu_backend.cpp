@@ -54,8 +54,7 @@ void deepen_stacks() {
 bool drains_soon(stream on) {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(100);
   cudaError_t state = cudaStreamQuery(on);
-  for (; state == cudaErrorNotReady; state = cudaStreamQuery(on)) {
-    if (cudaPeekAtLastError() == cudaErrorNotReady) cudaGetLastError();
+  for (; is_under_way(state); state = cudaStreamQuery(on)) {
     if (std::chrono::steady_clock::now() > deadline) return false;
     std::this_thread::yield();
   }

@@ -93,6 +93,13 @@ int current() {
   return ordinal;
 }
 
+bool is_under_way(cudaError_t answer) {
+  if (answer != cudaErrorNotReady) return false;
+  // Any other error there is the caller's own, who may yet ask for it.
+  if (cudaPeekAtLastError() == cudaErrorNotReady) cudaGetLastError();
+  return true;
+}
+
 selection::selection(int ordinal) noexcept : result_(cudaGetDevice(&before_)) {
   if (result_ != cudaSuccess || before_ == ordinal) return;
   result_ = cudaSetDevice(ordinal);

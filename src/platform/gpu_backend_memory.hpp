@@ -18,6 +18,10 @@ owned_stream make_stream(unsigned flags);
 
 int current();
 
+/// For what a query of a stream or an event has returned. It leaves no "not ready" behind as the
+/// thread's last error.
+bool is_under_way(cudaError_t answer);
+
 /// Makes a GPU the thread's current one for a scope.
 class selection {
  public:

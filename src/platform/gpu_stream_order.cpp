@@ -20,10 +20,9 @@ class cuda_event final : public stream_event {
   }
   bool reached() const override {
     const cudaError_t result = cudaEventQuery(event_.get());
-    if (result != cudaErrorNotReady) check(result, "running an asynchronous batch");
-    // Any other error there is the caller's own, who may yet ask for it.
-    else if (cudaPeekAtLastError() == cudaErrorNotReady) cudaGetLastError();
-    return result == cudaSuccess;
+    if (is_under_way(result)) return false;
+    check(result, "running an asynchronous batch");
+    return true;
   }
   void wait() const override {
     const relaxed_capture destructors_may_run_in_one;
