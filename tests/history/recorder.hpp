@@ -30,8 +30,8 @@ struct scenario {
   std::uint32_t gpu_threads = 0;  ///< of `own_threads`; 0 is one for each transaction
 };
 
-/// With a GPU thread for each transaction, a strict reader mostly finds its objects owned, and ends
-/// up owning them itself. Among this many it validates.
+/// With a GPU thread for each transaction a dropped validation does not show, probably because most
+/// strict readers lose until they own their objects. Among this many, fewer objects are owned.
 inline constexpr std::uint32_t few_gpu_threads = 128;
 
 history record(const scenario& chosen);
