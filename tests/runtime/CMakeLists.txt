@@ -2,6 +2,7 @@ add_test_program(test_library
   ../history/checker_test.cpp
   ../history/history_test.cpp
   ../history/recorder.cu
+  alignment_test.cu
   allocator_test.cu
   array_test.cpp
   async_cpu_test.cpp
@@ -24,7 +25,7 @@ if(TXLANE_HAS_CUDA)
 endif()
 
 # The tests that use only batches run again on three ranks.
-set(on_ranks "each/arrays.*:each/async_batches.*:each/batch.*:each/objects.*:each/random_programs.*:each/progress.*:each/until_empty.*")
+set(on_ranks "each/aligned_types.*:each/arrays.*:each/async_batches.*:each/batch.*:each/objects.*:each/random_programs.*:each/progress.*:each/until_empty.*")
 add_tests_of(test_library on_ranks ${on_ranks} ENVIRONMENT TXLANE_TEST_RANKS=1)
 
 if(TXLANE_LIGHT)

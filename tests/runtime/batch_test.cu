@@ -76,40 +76,6 @@ TEST_P(batch, takes_any_sized_random_access_range) {
   EXPECT_THAT(rt().read_only(std::deque{2U, 0U}, body).results, ElementsAre(7, 5));
 }
 
-// A light build inlines little, and ptxas returns nothing from a call that is aligned further.
-#ifdef TXLANE_LIGHT
-constexpr std::size_t page_alignment = 128;
-#else
-constexpr std::size_t page_alignment = 1024;
-#endif
-
-struct alignas(page_alignment) page {
-  int first = -1;
-};
-
-struct turn_page {
-  array_ref<std::int64_t> balance;
-
-  TXLANE_FN page operator()(read_transaction& tx, const page& input) const {
-    const bool aligned = reinterpret_cast<std::uintptr_t>(&input) % alignof(page) == 0;
-    return {aligned ? static_cast<int>(tx.read(balance[static_cast<std::size_t>(input.first)]))
-                    : 0};
-  }
-};
-
-TEST_P(batch, aligns_inputs_and_results_and_gives_a_failed_one_the_default_value) {
-  const array<std::int64_t> accounts(rt(), 1, 9);
-  for (std::size_t count = 2; count < 6; ++count) {
-    std::vector<page> inputs(count, {0});
-    inputs[1].first = 1;
-    const auto done = rt().read_only(inputs, turn_page{accounts.ref()}, std::nothrow);
-    EXPECT_EQ(reinterpret_cast<std::uintptr_t>(done.results.data()) % alignof(page), 0);
-    EXPECT_EQ(reinterpret_cast<std::uintptr_t>(done.results.device_data()) % alignof(page), 0);
-    EXPECT_EQ(done.results[0].first, 9);
-    EXPECT_EQ(done.results[1].first, -1);
-  }
-}
-
 TEST_P(batch, fails_a_ref_whose_array_has_gone) {
   array<std::int64_t> accounts(rt(), 2, 100);
   const array_ref<std::int64_t> old = accounts.ref();

@@ -32,14 +32,14 @@ class rank_attempt {
 
   template <class Input>
   TXLANE_DETAIL_INLINE Input input(const step& plan) const {
-    if (in_slot_ && !plan.solo) return object_in<Input>(parked_.set().input(plan.shape));
+    if (was_routed(plan)) return object_in<Input>(parked_.set().input(plan.shape));
     return *reinterpret_cast<const Input*>(own_input(plan));
   }
 
   /// For a large input, which nvcc would take minutes to return by value.
   template <class Input>
   TXLANE_DETAIL_INLINE const Input& input(const step& plan, void* room) const {
-    if (!in_slot_ || plan.solo) return *reinterpret_cast<const Input*>(own_input(plan));
+    if (!was_routed(plan)) return *reinterpret_cast<const Input*>(own_input(plan));
     copy_object<Input>(room, parked_.set().input(plan.shape));
     return *static_cast<const Input*>(room);
   }
@@ -48,8 +48,7 @@ class rank_attempt {
   TXLANE_DETAIL_INLINE bool accepts(const step& plan, bool updating) {
     if (in_slot_) parked_.set_kind(updating, plan.stale);
     else routing_.set_kind(updating, plan.stale);
-    // Only a chain takes inputs that no routing run has seen.
-    if (!plan.skips(updating) || (in_slot_ && !plan.solo)) return true;
+    if (!plan.skips(updating) || was_routed(plan)) return true;
     if (in_slot_) skip_in_chain(this);
     else routing_.here().count(counter::skipped);
     return false;
@@ -117,6 +116,9 @@ class rank_attempt {
   }
 
  private:
+  /// Whether a routing run has accepted the input and put it in the slot. A chain takes its own.
+  TXLANE_DETAIL_INLINE bool was_routed(const step& plan) const { return in_slot_ && !plan.solo; }
+
   TXLANE_DETAIL_INLINE const char* own_input(const step& plan) const {
     return plan.own_input((in_slot_ ? parked_.origin() : routing_.origin()).input);
   }

@@ -148,8 +148,8 @@ class discovery {
     }
   }
 
-  // Of the latest object. These are not one pointer that may be null, since ptxas 13.0 tests such a
-  // pointer a cycle sooner after zeroing it than it does any other value.
+  // Of the latest object. As one pointer that may be null, these led to a read of address 0 under
+  // compute-sanitizer, with ptxas 13.0.
   TXLANE_DETAIL_INLINE bool reads_draft(verb doing) const {
     return (flags_ & usage::written) != 0 && doing != verb::peek;
   }
