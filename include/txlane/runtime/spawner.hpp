@@ -33,6 +33,15 @@ struct task_entry {
   Task task;
 };
 
+/// Entries move as whole words, and initcheck would report the rest of one that was never set.
+template <class Task>
+  requires(sizeof(Task) % sizeof(word) != 0)
+struct task_entry<Task> {
+  word key;
+  Task task;
+  unsigned char rest[sizeof(word) - (sizeof(Task) % sizeof(word))] = {};
+};
+
 /// Where a task may push that has outgrown its result: | first entry | log2 of the entries: 6 |
 struct spill_room {
   word key;

@@ -260,8 +260,9 @@ void epoch_driver::lay_out() {
   plan_.stamp = memory.stamp += 2;
   plan_.answers = sizing_->answers();
   plan_.first_answer = static_cast<u32>(count * plan_.value_words);
+  // A draft's spare bytes are loaded with it, which initcheck would report if they were never set.
   plan_.drafts = memory.drafts.at_least<word>(
-      at, plan_.first_answer + (plan_.answers ? entries * words_of<answer> : 0));
+      at, plan_.first_answer + (plan_.answers ? entries * words_of<answer> : 0), true);
   if (plan_.answers) plan_.misled = memory.misled.at_least<unsigned char>(at, count);
   plan_.versions = memory.versions.at_least<tagged>(at, count * plan_.value_words, true);
   const size_t records = std::clamp<size_t>(std::bit_ceil(entries), 1024, 1U << 21U);

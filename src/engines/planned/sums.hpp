@@ -23,6 +23,8 @@ struct added_by {
     const word mask = entry.mask(0);
     if (plan.due[position] == plan.stamp && plan.has_lost(position)) {
       if (counting == strays::left_out || (entry.flags & usage::drafted) == 0) return 0;
+      // An object in a chain needs no sum, and this entry's source may have no draft.
+      if (entry.source < plan.first_answer) return 0;
       return (plan.drafts[plan.version_of(number)] & mask) -
              (load_cached(plan.ready_value(entry)) & mask);
     }
