@@ -24,8 +24,10 @@ if(TXLANE_HAS_CUDA)
   target_sources(test_library PRIVATE graph_test.cu kernel_test.cu)
 endif()
 
-# The tests that use only batches run again on three ranks.
-set(on_ranks "each/aligned_types.*:each/arrays.*:each/async_batches.*:each/batch.*:each/objects.*:each/random_programs.*:each/progress.*:each/until_empty.*")
+file(STRINGS on_ranks.txt on_ranks REGEX "^[^#]")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS on_ranks.txt)
+list(TRANSFORM on_ranks REPLACE ".+" "each/\\0.*")
+list(JOIN on_ranks ":" on_ranks)
 add_tests_of(test_library on_ranks ${on_ranks} ENVIRONMENT TXLANE_TEST_RANKS=1)
 
 if(TXLANE_LIGHT)
